@@ -218,7 +218,7 @@ public:
   unsigned numInputs() const { return numDims() + numSymbols(); }
   ArrayRef<AffineExpr> constraints() const { return children<AffineExpr>(); }
   bool isEquality(unsigned index) const { return bytes()[index] != 0; }
-  ArrayRef<bool> equalities() const { return {reinterpret_cast<const bool *>(bytes().data()), bytes().size()}; }
+  ArrayRef<bool> equalities() const { return ArrayRef(reinterpret_cast<const bool *>(bytes().data()), bytes().size()); }
 
   /// The map whose results are the constraints.
   AffineMap asMap() const { return AffineMap::get(context(), numDims(), numSymbols(), constraints()); }
