@@ -1,0 +1,14 @@
+// Checks IR against its definitions.
+#pragma once
+
+#include "shale/ir/OpDef.h"
+
+namespace shale {
+
+/// Throws the first error in `root`. Ops that are unchanged since they last passed are checked only for their place.
+void verify(Op root);
+
+/// For verify hooks: fails at `op` unless the two lists agree. Each name is a plural, such as "results".
+void requireSameTypes(Op op, ArrayRef<Type> found, StringRef foundName, ArrayRef<Type> wanted, StringRef wantedName);
+
+} // namespace shale
