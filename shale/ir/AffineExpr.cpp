@@ -41,9 +41,10 @@ AffineExpr foldConstants(NodeKind kind, AffineExpr lhs, AffineExpr rhs) {
 
 /// Keeps the constant of a sum or product last, and merges it with another.
 AffineExpr sinkConstant(NodeKind kind, AffineExpr lhs, AffineExpr rhs) {
+  if (lhs.lhs().isConstant() || withConstant(lhs.lhs(), kind))
+    return {}; // Constants that overflow together stay where they are.
   if (!rhs.isConstant())
-    return lhs.lhs().isConstant() ? AffineExpr()
-                                  : AffineExpr::binary(kind, AffineExpr::binary(kind, lhs.lhs(), rhs), lhs.rhs());
+    return AffineExpr::binary(kind, AffineExpr::binary(kind, lhs.lhs(), rhs), lhs.rhs());
   AffineExpr merged = foldConstants(kind, lhs.rhs(), rhs);
   return merged ? AffineExpr::binary(kind, lhs.lhs(), merged) : merged;
 }
@@ -269,7 +270,9 @@ AffineExpr AffineExpr::compose(AffineMap map) const { return replace(map.results
 std::optional<int64_t> AffineExpr::evaluate(ArrayRef<int64_t> dims, ArrayRef<int64_t> symbols) const {
   using Number = std::optional<int64_t>;
   return reduce<Number>(
-      [&](AffineExpr leaf) { return leaf.isConstant() ? leaf.value() : (leaf.isDim() ? dims : symbols)[leaf.position()]; },
+      [&](AffineExpr leaf) {
+        return leaf.isConstant() ? leaf.value() : (leaf.isDim() ? dims : symbols)[leaf.position()];
+      },
       [](AffineExpr expr, Number lhs, Number rhs) {
         return lhs && rhs ? evaluateAffine(expr.kind(), *lhs, *rhs) : std::nullopt;
       });
