@@ -1,0 +1,164 @@
+// Input and output files, over POSIX calls.
+#include "shale/support/Files.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/Path.h>
+
+#include <climits>
+#include <cstring>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace shale {
+
+std::shared_ptr<InputFile> InputFile::copyOf(StringRef bytes) {
+  std::shared_ptr<InputFile> file(new InputFile);
+  file->owned.reserve(bytes.size() + padding);
+  file->owned.append(bytes).append(padding, '\0');
+  file->contents = StringRef(file->owned).drop_back(padding);
+  return file;
+}
+
+std::shared_ptr<InputFile> InputFile::open(StringRef path) {
+  auto check = [&](bool succeeded) {
+    if (!succeeded)
+      fail({}, "cannot read '", path, "': ", std::strerror(errno));
+  };
+  int descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.str().c_str(), O_RDONLY | O_CLOEXEC);
+  check(descriptor >= 0);
+  llvm::scope_exit closer([&] { close(descriptor); });
+  struct stat status;
+  check(fstat(descriptor, &status) == 0);
+
+  std::shared_ptr<InputFile> file(new InputFile);
+  constexpr size_t block = size_t{64} << 10;
+  size_t size = status.st_size;
+  if (S_ISREG(status.st_mode) && size > block && lseek(descriptor, 0, SEEK_CUR) == 0) {
+    // The file is mapped over a slightly longer run of zeros.
+    void *memory = mmap(nullptr, size + padding, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    check(memory != MAP_FAILED);
+    file->mappedSize = size + padding;
+    file->contents = StringRef(static_cast<char *>(memory), size);
+    check(mmap(memory, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != MAP_FAILED);
+    return file;
+  }
+  std::string &text = file->owned;
+  size_t step = S_ISREG(status.st_mode) ? size + padding : block;
+  for (size = 0;;) {
+    if (size == text.size())
+      text.resize(size + std::max(size, step));
+    ssize_t count = read(descriptor, &text[size], text.size() - size);
+    if (count == 0)
+      break;
+    check(count > 0 || errno == EINTR);
+    size += std::max<ssize_t>(count, 0);
+  }
+  text.resize(size + padding);
+  file->contents = StringRef(text).take_front(size);
+  return file;
+}
+
+InputFile::~InputFile() {
+  if (mappedSize)
+    munmap(const_cast<char *>(contents.data()), mappedSize);
+}
+
+void InputFile::release(StringRef part) const {
+  if (!mappedSize || part.begin() < contents.begin() || part.end() > contents.end())
+    return;
+  size_t first = llvm::alignDown(part.begin() - contents.begin(), getpagesize());
+  madvise(const_cast<char *>(contents.data()) + first, part.end() - contents.begin() - first, MADV_DONTNEED);
+}
+
+static std::string folderOf(StringRef path) {
+  StringRef folder = llvm::sys::path::parent_path(path);
+  return folder.empty() ? "." : folder.str();
+}
+
+/// Where a chain of links ends, even if nothing is there. Empty if it passes through an open descriptor.
+static std::string followLinks(std::string path) {
+  constexpr unsigned mostLinks = 40;
+  struct stat link, descriptors;
+  for (unsigned i = 0; i < mostLinks && lstat(path.c_str(), &link) == 0 && S_ISLNK(link.st_mode); ++i) {
+    std::string next(PATH_MAX, '\0');
+    ssize_t length = readlink(path.c_str(), next.data(), next.size());
+    if (length <= 0 || (stat("/proc/self/fd", &descriptors) == 0 && descriptors.st_dev == link.st_dev))
+      return {};
+    next.resize(length);
+    path = next[0] == '/' ? next : folderOf(path) + "/" + next;
+  }
+  return path;
+}
+
+OutputFile::OutputFile(StringRef name) : path(name) {
+  struct stat status;
+  bool exists = path != "-" && stat(path.c_str(), &status) == 0;
+  if (path != "-" && (exists ? S_ISREG(status.st_mode) : errno == ENOENT))
+    target = followLinks(path);
+  if (target.empty()) {
+    descriptor = path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    check(descriptor >= 0);
+    return;
+  }
+  check(!exists || access(target.c_str(), W_OK) == 0);
+  // A file without a name leaves nothing behind if the process is killed. It is named through /proc.
+  if (access("/proc/self/fd", X_OK) == 0)
+    descriptor = open(folderOf(target).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0)
+    nameTemporary([&](const char *file) {
+      return (descriptor = open(file, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666)) >= 0;
+    });
+  if (exists)
+    fchmod(descriptor, status.st_mode & ACCESSPERMS);
+}
+
+OutputFile::~OutputFile() {
+  flush();
+  if (descriptor >= 0)
+    close(descriptor);
+  if (!temporary.empty())
+    unlink(temporary.c_str());
+}
+
+void OutputFile::nameTemporary(function_ref<bool(const char *)> create) {
+  for (unsigned attempt = 0; temporary.empty(); ++attempt) {
+    std::string name = concat(folderOf(target), "/.shale-", getpid(), "-", attempt);
+    if (create(name.c_str()))
+      temporary = name;
+    else
+      check(errno == EEXIST);
+  }
+}
+
+void OutputFile::check(bool succeeded) const {
+  if (!succeeded)
+    fail({}, "cannot write ", path == "-" ? "to standard output" : "'" + path + "'", ": ", std::strerror(errno));
+}
+
+void OutputFile::write_impl(const char *data, size_t size) {
+  written += size;
+  while (size && !firstError) {
+    ssize_t count = ::write(descriptor, data, size);
+    if (count >= 0)
+      data += count, size -= count;
+    else if (errno != EINTR && errno != EAGAIN)
+      firstError = errno;
+  }
+}
+
+void OutputFile::commit() {
+  flush();
+  errno = firstError;
+  check(!firstError);
+  if (!target.empty() && temporary.empty()) {
+    std::string self = concat("/proc/self/fd/", descriptor);
+    nameTemporary([&](const char *file) { return !linkat(AT_FDCWD, self.c_str(), AT_FDCWD, file, AT_SYMLINK_FOLLOW); });
+  }
+  check(close(std::exchange(descriptor, -1)) == 0);
+  check(target.empty() || rename(temporary.c_str(), target.c_str()) == 0);
+  temporary.clear();
+}
+
+} // namespace shale

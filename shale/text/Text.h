@@ -1,0 +1,32 @@
+// Whole programs, types and attributes, from and to MLIR's text.
+#pragma once
+
+#include "shale/ir/OpDef.h"
+
+namespace shale {
+
+class InputFile;
+
+/// The ops of a padded source that the context holds, in a block of their own. They are not verified.
+/// With `file`, the memory under large constants is given back once they are scanned.
+Block &parseOps(Context &context, const Source &source, const InputFile *file = nullptr);
+/// These copy `text`, all of which must be used.
+Type parseType(Context &context, StringRef text);
+Attr parseAttr(Context &context, StringRef text);
+
+struct PrintOptions {
+  bool generic = false;
+  bool locations = false;
+  /// Writes no aliases and no resources.
+  bool localScope = false;
+  /// Leaves out constants with more elements, and resources with more characters.
+  std::optional<uint64_t> elementLimit, resourceLimit;
+};
+
+/// Custom syntax needs a valid op. One that is in no block gets aliases, resources and a final newline.
+void print(llvm::raw_ostream &out, Op op, const PrintOptions &options = {});
+std::string toText(Op op, const PrintOptions &options = {});
+/// In full and without aliases, unlike `out << handle`.
+std::string toText(Handle handle);
+
+} // namespace shale
