@@ -71,7 +71,7 @@ public:
   /// Visits every subexpression, operands first.
   void walk(function_ref<void(AffineExpr)> visit) const;
   /// The summands, left to right; only itself if this is no sum.
-  SmallVector<AffineExpr> terms() const;
+  SmallVector<AffineExpr, 6> terms() const;
 
   /// Rebuilds with each dimension, symbol and constant replaced by what `leaf` returns for it.
   AffineExpr mapLeaves(function_ref<AffineExpr(AffineExpr)> leaf) const;

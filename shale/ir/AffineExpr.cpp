@@ -226,8 +226,8 @@ void AffineExpr::walk(function_ref<void(AffineExpr)> visit) const {
   reduce<bool>(step, step);
 }
 
-SmallVector<AffineExpr> AffineExpr::terms() const {
-  SmallVector<AffineExpr> found, pending{*this};
+AffineExprs AffineExpr::terms() const {
+  AffineExprs found, pending{*this};
   while (!pending.empty()) {
     AffineExpr expr = pending.pop_back_val();
     if (expr.isSum())
@@ -265,7 +265,7 @@ AffineExpr AffineExpr::shift(int dims, int symbols) const {
   });
 }
 
-AffineExpr AffineExpr::compose(AffineMap map) const { return replace(map.results()); }
+AffineExpr AffineExpr::compose(shale::AffineMap map) const { return replace(map.results()); }
 
 std::optional<int64_t> AffineExpr::evaluate(ArrayRef<int64_t> dims, ArrayRef<int64_t> symbols) const {
   using Number = std::optional<int64_t>;

@@ -28,9 +28,8 @@ public:
 
   /// Nothing on overflow, or a division by a constant that is not positive.
   std::optional<Flat> flatten(AffineExpr root) {
-    Flat flat = root.reduce<Flat>(leaf, [&](AffineExpr expr, Flat lhs, Flat rhs) {
-      return combine(expr, std::move(lhs), std::move(rhs));
-    });
+    Flat flat = root.reduce<Flat>(
+        leaf, [&](AffineExpr expr, Flat lhs, Flat rhs) { return combine(expr, std::move(lhs), std::move(rhs)); });
     collect(flat);
     return failed ? std::nullopt : std::optional(std::move(flat));
   }
@@ -53,10 +52,10 @@ public:
         if (term.variable != variable)
           continue;
         AffineExpr expr = variable == Variable::One ? AffineExpr() : variableOf(term);
-        bool simple = expr && expr.isBinary() && !expr.lhs().isBinary() && !expr.lhs().isConstant() &&
-                      !expr.rhs().isBinary();
+        bool simple =
+            expr && expr.isBinary() && !expr.lhs().isBinary() && !expr.lhs().isConstant() && !expr.rhs().isBinary();
         AffineExpr input = simple ? expr.lhs() : expr;
-        std::pair<int64_t, int64_t> rank{late, 0};
+        std::pair<int64_t, int64_t> rank{late, ranked.size()};
         if (simple || variable <= Variable::Symbol) {
           if (input.isSymbol())
             rank = {input.position(), symbolRank++};
@@ -65,7 +64,7 @@ public:
         }
         ranked.emplace_back(rank, term);
       }
-    llvm::stable_sort(ranked, llvm::less_first());
+    llvm::sort(ranked, llvm::less_first());
     llvm::copy(llvm::make_second_range(ranked), flat.begin());
   }
 
@@ -170,7 +169,8 @@ AffineExpr divideBySymbol(AffineExpr expr, AffineExpr symbol, std::optional<Node
 /// Whether `expr` is x - x mod `modulus`, for some x.
 bool roundsDownTo(AffineExpr expr, AffineExpr modulus) {
   return llvm::any_of(expr.terms(), [&](AffineExpr term) {
-    if (!term.isProduct() || !term.rhs().isConstant(-1) || term.lhs().kind() != AffineMod || term.lhs().rhs() != modulus)
+    if (!term.isProduct() || !term.rhs().isConstant(-1) || term.lhs().kind() != AffineMod ||
+        term.lhs().rhs() != modulus)
       return false;
     std::optional<Flat> rest = Flattener(expr.context()).flatten(expr - term - term.lhs().lhs());
     return rest && rest->empty();
