@@ -1,7 +1,7 @@
 // Moves scalars between their stored form and evaluators' lambdas.
 #include "shale/ir/Evaluator.h"
 
-#include "shale/ir/Op.h"
+#include "shale/ir/OpDef.h"
 
 #include <cfloat>
 
@@ -143,6 +143,10 @@ Evaluation::Evaluation(const Evaluator &evaluator, ArrayRef<Type> operandTypes, 
   if (!kernel)
     kernel = evaluator.general;
 }
+
+Evaluation::Evaluation(Op op)
+    : Evaluation(*op.def().evaluator, op.operands().types(), op.results().types(),
+                 op.def().evaluator->modifiers ? op.def().evaluator->modifiers(op) : Modifiers()) {}
 
 void Evaluation::checkFinite(Lane &lane, ArrayRef<Lanes> lanes, const Encoding *encodings) const {
   for (auto [position, source] : llvm::enumerate(lanes)) {
