@@ -1,0 +1,41 @@
+# A thin front for the CMake presets. `make test PRESET=sanitize` tests under ASan and UBSan.
+PRESET ?= release
+BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
+VENV := .venv
+SOURCES = $(shell find shale test examples python -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
+
+.PHONY: build test demo lint fuzz bench setup clean
+
+build: setup
+	cmake --preset $(PRESET) --log-level=WARNING
+	cmake --build --preset $(PRESET)
+
+test: build
+	cmake --build --preset $(PRESET) --target shale-unit-tests
+	ctest --preset $(PRESET)
+
+demo: build
+	$(BUILD)/bin/shale run examples/convnet.mlir --input random --benchmark
+
+lint: build $(VENV)/installed
+	clang-format-22 --dry-run --Werror $(SOURCES)
+	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) '^$(CURDIR)/shale/'
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+
+fuzz: build
+	cmake --build --preset $(PRESET) --target fuzz
+
+bench: build
+	for program in examples/*.mlir; do echo $$program; $(BUILD)/bin/shale run $$program --input random --benchmark >/dev/null; done
+
+setup:
+	@scripts/install-dependencies
+
+clean:
+	rm -rf build build-* $(VENV)
+
+$(VENV)/installed: scripts/requirements.txt | setup
+	/usr/bin/python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	touch $@

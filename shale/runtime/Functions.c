@@ -1,0 +1,225 @@
+// The printing, comparing and timing functions that programs written for mlir-runner declare.
+#include "shale/runtime/Internal.h"
+
+const ShaleOutput *shaleSetOutput(const ShaleOutput *output) {
+  const ShaleOutput *earlier = shaleThread.output;
+  shaleThread.output = output;
+  return earlier;
+}
+
+static void writeText(const char *text, size_t size) {
+  static atomic_bool locked;
+  const ShaleOutput *output = shaleThread.output;
+  if (!output) {
+    fwrite(text, 1, size, stdout);
+    return;
+  }
+  lock(&locked);
+  output->write(output->state, text, size);
+  unlock(&locked);
+}
+
+/// For short texts.
+__attribute__((format(printf, 1, 2))) static void print(const char *format, ...) {
+  char text[128];
+  __builtin_va_list values;
+  __builtin_va_start(values, format);
+  writeText(text, vsnprintf(text, sizeof text, format, values));
+  __builtin_va_end(values);
+}
+
+static float floatFromBits(uint32_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+static float fromBF16(uint16_t bits) { return floatFromBits((uint32_t)bits << 16); }
+
+static float fromF16(uint16_t bits) {
+  uint32_t magnitude = (uint32_t)(bits & 0x7FFF) << 13;
+  float value = (bits & 0x7C00) == 0x7C00 ? floatFromBits(magnitude | 0x7F800000) : floatFromBits(magnitude) * 0x1p112F;
+  return bits >> 15 ? -value : value;
+}
+
+void printI64(int64_t value) { print("%lld", (long long)value); }
+void printU64(uint64_t value) { print("%llu", (unsigned long long)value); }
+void printF64(double value) { print("%g", value); }
+void printF32(float value) { printF64(value); }
+void printF16(uint16_t bits) { printF64(fromF16(bits)); }
+void printBF16(uint16_t bits) { printF64(fromBF16(bits)); }
+void printString(const char *text) { writeText(text, strlen(text)); }
+void printOpen(void) { printString("( "); }
+void printClose(void) { printString(" )"); }
+void printComma(void) { printString(", "); }
+void printNewline(void) { printString("\n"); }
+void printFlops(double flops) { fprintf(stderr, "%f GFLOPS\n", flops / 1e9); }
+double rtclock(void) { return (double)nanoseconds() / 1e9; }
+int64_t _mlir_ciface_nanoTime(void) { return nanoseconds(); }
+
+/// The suffix of each family of memref functions, and the bytes in its element.
+#define ELEMENTS(X)                                                                                                    \
+  X(I8, 1) X(I16, 2) X(I32, 4) X(I64, 8) X(Ind, 8) X(F16, 2) X(BF16, 2) X(F32, 4) X(F64, 8) X(C32, 8) X(C64, 16)
+#define NAME(T, bytes) T,
+#define BYTES(T, bytes) bytes,
+typedef enum { ELEMENTS(NAME) } Element;
+static const int64_t elementBytes[] = {ELEMENTS(BYTES)};
+
+static double floatAt(Element element, const void *data, int index) {
+  switch (element) {
+  case F16: return fromF16(((const uint16_t *)data)[index]);
+  case BF16: return fromBF16(((const uint16_t *)data)[index]);
+  case F32:
+  case C32: return ((const float *)data)[index];
+  default: return ((const double *)data)[index];
+  }
+}
+
+static void printElement(Element element, const void *data) {
+  switch (element) {
+  case I8: writeText(data, 1); break;
+  case I16: printI64(*(const int16_t *)data); break;
+  case I32: printI64(*(const int32_t *)data); break;
+  case I64: printI64(*(const int64_t *)data); break;
+  case Ind: printU64(*(const uint64_t *)data); break;
+  case C32:
+  case C64: print("(%g,%g)", floatAt(element, data, 0), floatAt(element, data, 1)); break;
+  default: printF64(floatAt(element, data, 0));
+  }
+}
+
+/// The part of a memref that is left after fixing its indices before `dimension`.
+typedef struct {
+  const int64_t *sizes;
+  int64_t rank, dimension, elementBytes;
+  char *data;
+} Cursor;
+
+static Cursor cursorOf(const ShaleUnrankedMemRef *memref, int64_t bytes) {
+  return (Cursor){memref->ranked->sizes, memref->rank, 0, bytes,
+                  memref->ranked->aligned + memref->ranked->offset * bytes};
+}
+
+static Cursor descend(Cursor cursor, int64_t index) {
+  cursor.data += index * cursor.sizes[cursor.rank + cursor.dimension++] * cursor.elementBytes;
+  return cursor;
+}
+
+static void printSpaces(int64_t count) {
+  while (count-- > 0)
+    printString(" ");
+}
+
+static void printElements(Element element, Cursor cursor) {
+  if (cursor.dimension == cursor.rank) {
+    printElement(element, cursor.data);
+    return;
+  }
+  printString("[");
+  for (int64_t i = 0; i < cursor.sizes[cursor.dimension]; ++i) {
+    if (i > 0) {
+      printString(cursor.dimension + 1 < cursor.rank ? ", \n" : ", ");
+      printSpaces(cursor.dimension + 1);
+    }
+    printElements(element, descend(cursor, i));
+  }
+  printString("]");
+}
+
+static void printList(const char *name, const int64_t *values, int64_t count) {
+  print(" %s = [", name);
+  for (int64_t i = 0; i < count; ++i)
+    print("%s%lld", i ? ", " : "", (long long)values[i]);
+  printString("]");
+}
+
+static void printShape(const char *title, const ShaleUnrankedMemRef *memref) {
+  const ShaleMemRef *ranked = memref->ranked;
+  // Captured output is compared between runs, so it leaves the address out.
+  print("%s base@ = %#llx rank = %lld offset = %lld", title,
+        shaleThread.output ? 0 : (unsigned long long)(uintptr_t)ranked->aligned, (long long)memref->rank,
+        (long long)ranked->offset);
+  printList("sizes", ranked->sizes, memref->rank);
+  printList("strides", ranked->sizes + memref->rank, memref->rank);
+}
+
+static void printMemRef(const char *title, Element element, const ShaleUnrankedMemRef *memref) {
+  printShape(title, memref);
+  printString(memref->rank ? " data = \n" : " data = \n[");
+  printElements(element, cursorOf(memref, elementBytes[element]));
+  printString(memref->rank ? "\n" : "]\n");
+}
+
+static bool isClose(Element element, const void *actual, const void *expected) {
+  if (element <= Ind)
+    return memcmp(actual, expected, elementBytes[element]) == 0;
+  const double tolerance = element == F64 || element == C64 ? 1e-12 : 1e-6;
+  for (int part = 0; part <= (element >= C32); ++part) {
+    double a = floatAt(element, actual, part), b = floatAt(element, expected, part);
+    if (!__builtin_isfinite(b) || !(__builtin_fabs(a - b) <= tolerance * __builtin_fabs(b)))
+      return false;
+  }
+  return true;
+}
+
+/// How many elements differ, or -1 if the shapes do.
+static int64_t countDifferences(Element element, Cursor actual, Cursor expected) {
+  if (actual.dimension == 0 &&
+      (actual.rank != expected.rank || memcmp(actual.sizes, expected.sizes, actual.rank * sizeof(int64_t)) != 0))
+    return -1;
+  if (actual.dimension == actual.rank)
+    return !isClose(element, actual.data, expected.data);
+  int64_t count = 0;
+  for (int64_t i = 0; i < actual.sizes[actual.dimension]; ++i)
+    count += countDifferences(element, descend(actual, i), descend(expected, i));
+  return count;
+}
+
+static void copyElements(Cursor from, Cursor to) {
+  int64_t left = from.rank - from.dimension, size = left ? from.sizes[from.dimension] : 1;
+  if (left == 0 || (left == 1 && from.sizes[2 * from.rank - 1] == 1 && to.sizes[2 * to.rank - 1] == 1)) {
+    __builtin_memmove(to.data, from.data, size * from.elementBytes);
+    return;
+  }
+  for (int64_t i = 0; i < size; ++i)
+    copyElements(descend(from, i), descend(to, i));
+}
+
+void memrefCopy(int64_t bytes, const ShaleUnrankedMemRef *from, const ShaleUnrankedMemRef *to) {
+  copyElements(cursorOf(from, bytes), cursorOf(to, bytes));
+}
+
+#define RANKS(X, T) X(T, 0) X(T, 1) X(T, 2) X(T, 3) X(T, 4)
+#define DEFINE_RANKED(T, rank)                                                                                         \
+  void _mlir_ciface_printMemref##rank##d##T(ShaleMemRef *memref) {                                                     \
+    printMemRef("Memref", T, &(ShaleUnrankedMemRef){rank, memref});                                                    \
+  }
+#define DEFINE(T, bytes)                                                                                               \
+  RANKS(DEFINE_RANKED, T)                                                                                              \
+  void _mlir_ciface_printMemref##T(ShaleUnrankedMemRef *memref) { printMemRef("Unranked Memref", T, memref); }         \
+  void _mlir_ciface_printMemrefShape##T(ShaleUnrankedMemRef *memref) {                                                 \
+    printShape("Unranked Memref", memref);                                                                             \
+    printNewline();                                                                                                    \
+  }                                                                                                                    \
+  int64_t _mlir_ciface_verifyMemRef##T(ShaleUnrankedMemRef *actual, ShaleUnrankedMemRef *expected) {                   \
+    return countDifferences(T, cursorOf(actual, bytes), cursorOf(expected, bytes));                                    \
+  }
+ELEMENTS(DEFINE)
+
+#define ENTRY(name, signature) {#name, signature, (void (*)(void))name},
+#define LIST_RANKED(T, rank) ENTRY(_mlir_ciface_printMemref##rank##d##T, "vR")
+#define LIST(T, bytes)                                                                                                 \
+  RANKS(LIST_RANKED, T)                                                                                                \
+  ENTRY(_mlir_ciface_printMemref##T, "vU")                                                                             \
+  ENTRY(_mlir_ciface_printMemrefShape##T, "vU") ENTRY(_mlir_ciface_verifyMemRef##T, "iUU")
+
+// clang-format off
+const ShaleFunction shaleFunctions[] = {
+  ENTRY(printI64, "vi") ENTRY(printU64, "vi") ENTRY(printF16, "vh") ENTRY(printBF16, "vh") ENTRY(printF32, "vf")
+  ENTRY(printF64, "vd") ENTRY(printString, "vs") ENTRY(printOpen, "v") ENTRY(printClose, "v") ENTRY(printComma, "v")
+  ENTRY(printNewline, "v") ENTRY(printFlops, "vd") ENTRY(rtclock, "d") ENTRY(_mlir_ciface_nanoTime, "i")
+  ELEMENTS(LIST)
+  ENTRY(memrefCopy, "?") ENTRY(shaleFail, "?") ENTRY(shaleReserveStack, "?") ENTRY(shaleParallelFor, "?")
+  ENTRY(shaleAllocate, "?") ENTRY(shaleFree, "?")
+  {NULL, NULL, NULL}};
+// clang-format on

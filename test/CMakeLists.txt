@@ -1,0 +1,15 @@
+# The tests: lit files anywhere under this folder, and GoogleTest cases in unit/.
+find_package(GTest REQUIRED)
+find_program(LIT NAMES lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(shale-unit-tests ${unit_sources})
+target_link_libraries(shale-unit-tests PRIVATE shale_all GTest::gtest_main)
+target_precompile_headers(shale-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/shale/support/Prelude.h <gtest/gtest.h>)
+
+add_test(NAME unit COMMAND shale-unit-tests --gtest_brief=1)
+add_test(NAME lit COMMAND ${LIT} --succinct --verbose --no-progress-bar --param build=${PROJECT_BINARY_DIR}
+                          --param llvm=${LLVM_TOOLS_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+
+# `make fuzz` builds this. Each fuzzer adds the target that runs it as a dependency.
+add_custom_target(fuzz)
