@@ -17,6 +17,7 @@ public:
   void setOperands(FieldId field, Values values);
   /// All operands at once, shared among the fields by their kinds, or else by `segmentSizes`. Fails if they do not fit.
   void setOperands(Values values, std::optional<ArrayRef<int32_t>> segmentSizes = {});
+  void mapOperands(const Mapping &mapping);
   Values get(FieldId field) const;
   Values operands() const { return operandList; }
 

@@ -57,6 +57,8 @@ struct OpData {
   Region **regions() { return reinterpret_cast<Region **>(results() + numResults); }
   Edge *edges() { return reinterpret_cast<Edge *>(regions() + numRegions); }
   uint32_t *groupEnds() { return reinterpret_cast<uint32_t *>(edges() + numSuccessors); }
+  /// Has the verifier look again at this op and those around it.
+  void markChanged();
   Attr &attribute(unsigned slot) { return *(reinterpret_cast<Attr *>(this) - 1 - slot); }
 };
 
@@ -326,6 +328,7 @@ public:
   void map(Value from, Value to) { values[from.data()] = to; }
   void map(Values from, Values to);
   void map(const Block *from, Block *to) { blocks[from] = to; }
+  void forget(Value value) { values.erase(value.data()); }
   bool contains(Value value) const { return values.contains(value.data()); }
   /// What is not mapped stays itself.
   Value operator[](Value value) const {
@@ -377,7 +380,7 @@ inline unsigned Use::index() const { return this - owner->operands; }
 inline void Use::set(Value other) {
   unlink();
   link(other);
-  owner->isVerified = false;
+  owner->markChanged();
 }
 
 inline Op Edge::branch() const { return Op(owner); }
@@ -398,6 +401,10 @@ inline Block &Op::entryBlock(unsigned index) const { return region(index).front(
 inline Region *Op::parentRegion() const { return block() ? block()->region() : nullptr; }
 inline Op Op::parent() const { return block() ? block()->parent() : Op(); }
 inline Op Block::parent() const { return owner ? owner->parent() : Op(); }
+inline void OpData::markChanged() {
+  for (OpData *op = this; op && op->isVerified; op = Op(op).parent().data())
+    op->isVerified = false;
+}
 
 } // namespace shale
 

@@ -146,7 +146,7 @@ public:
   Attr memorySpace() const;
   /// Null, a StridedLayoutAttr, an AffineMap or another dialect's attribute.
   Attr layout() const;
-  /// No layout is written, or a strided one that says the same for rank 0 or 1.
+  /// Its layout, as a map, is the identity.
   bool hasIdentityLayout() const;
   /// The layout as an affine map; dynamic offsets and strides become symbols.
   AffineMap layoutMap() const;
