@@ -43,9 +43,8 @@ struct Named : Op {
 };
 
 struct Copy : Op {
-  SHALE_FIELDS(Copy, (Operands, inputs), (Operands, inits, AnyShaped),
-               (Enum<Cast>, cast, attrOf(castAttr), absentMeans(Cast::Signed)), (Results, outputs, RankedTensor),
-               (Body, payload))
+  SHALE_FIELDS(Copy, (Operands, inputs), (Operands, inits, AnyShaped), (Enum<Cast>, cast, attrOf(castAttr), optional),
+               (Results, outputs, RankedTensor), (Body, payload))
 };
 
 /// A convolution or pooling. Absent strides and dilations are 1.
@@ -58,8 +57,7 @@ struct Windowed : Op {
 struct Contraction : Op {
   SHALE_FIELDS(Contraction, (Operands, inputs), (Operands, inits, AnyShaped),
                (Attribute<ArrayAttr>, indexingMaps, "indexing_maps", ListOfMaps, optional),
-               (Enum<Cast>, cast, attrOf(castAttr), absentMeans(Cast::Signed)), (Results, outputs, RankedTensor),
-               (Body, payload))
+               (Enum<Cast>, cast, attrOf(castAttr), optional), (Results, outputs, RankedTensor), (Body, payload))
 };
 
 struct Pointwise : Op {
