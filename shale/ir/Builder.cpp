@@ -55,8 +55,10 @@ bool moveConstantsLast(Op op) {
   auto isVariable = [](Value value) { return !value.constant(); };
   if (std::is_partitioned(op.operands().begin(), op.operands().end(), isVariable))
     return false;
-  ValueList operands = op.operands().toList();
-  std::stable_partition(operands.begin(), operands.end(), isVariable);
+  ValueList operands, constants;
+  std::partition_copy(op.operands().begin(), op.operands().end(), std::back_inserter(operands),
+                      std::back_inserter(constants), isVariable);
+  operands.append(constants);
   op.setOperands(operands);
   return true;
 }
@@ -231,7 +233,7 @@ void ensureTerminator(Region &region, const OpDef &terminator, Context &context,
 
 void buildImplicitBodies(Op root) {
   root.walk([](Op op) {
-    if (op.def().buildBody && op.region().empty())
+    if (op.def().buildBody)
       op.def().buildBody(op);
   });
 }

@@ -169,11 +169,12 @@ void Op::erase() const {
   detach();
   walk([](Op op) {
     for (Use &use : op.operandUses()) {
-      // The value stays readable.
+      // The value stays readable, through a use that is linked only to itself.
       Value value = use.get();
-      if (!op.isErased())
-        use.unlink();
+      use.unlink();
       use.value = value;
+      use.following = nullptr;
+      use.previous = &use.following;
     }
     for (Edge &edge : op.edges())
       edge.set(nullptr);

@@ -61,6 +61,8 @@ struct PassDef : PassSpec {
 
 /// Calls `body` as PassScope::EachFunction describes.
 void forEachFunction(Op root, function_ref<void(Op)> body);
+/// Calls `body` on isolated ops inside `parent`, on all cores if the module is large enough to gain.
+void forEachInParallel(Op parent, ArrayRef<Op> isolated, function_ref<void(Op)> body);
 
 class Pipeline {
 public:
