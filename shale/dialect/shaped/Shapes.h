@@ -5,6 +5,9 @@
 
 namespace shale::shaped {
 
+/// Whether a type can have this shape: no size is negative, and the element count fits.
+bool isValidShape(Shape shape);
+
 /// Which of a slice's static `sizes` are missing from `reduced`; nothing if it is not `sizes` without some static 1s.
 /// Where there is a choice, the outermost go. Given both lists of strides, a kept dimension must keep its stride.
 std::optional<SmallBitVector> droppedDims(Shape sizes, Shape reduced, Shape strides = {}, Shape reducedStrides = {});
@@ -59,7 +62,7 @@ Type joinTensorTypes(Type a, Type b);
 Type withDynamicLayout(Type memref);
 /// The same shape and memory space, with no layout.
 Type withoutLayout(Type memref);
-/// The same memref with no layout if its strides say no more than that, else with its layout simplified.
+/// The same memref, with no layout if its strides are static and say no more than that.
 MemRefType withCanonicalLayout(MemRefType type);
 /// Whether the last `count` dimensions are provably one dense run in row-major order.
 bool areTrailingDimsContiguous(MemRefType type, unsigned count);

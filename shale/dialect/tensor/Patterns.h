@@ -1,0 +1,22 @@
+// Hooks and patterns that several ops on tensors share.
+#pragma once
+
+#include "shale/dialect/tensor/Ops.h"
+#include "shale/rewrite/Rewriter.h"
+
+namespace shale::tensor {
+
+/// Checks the body of an op that yields an element for each index.
+void verifyElementBody(Op op);
+
+/// Makes a DestinationStyle op use the sources of the loosening casts among its operands, and casts its results back.
+bool updateBeforeCasts(Op op, Rewriter &rewriter);
+
+/// Makes an insert_slice or parallel_insert_slice like `op`, with other operands.
+InsertSlice createInsertLike(Builder &builder, InsertSlice op, Value source, Value dest, const shaped::Window &window);
+/// Where the operands of such an op are computed: before it, or before the scf.forall.in_parallel around it.
+inline Builder beforeInsertion(const Builder &builder, InsertSlice op) {
+  return builder.before(op.is(parallelInsertSlice) ? op.parent() : op);
+}
+
+} // namespace shale::tensor
