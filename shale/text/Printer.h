@@ -130,6 +130,8 @@ public:
                      bool isVariadic = false);
   /// `{ ... }`: `p.region(body, {.entryArguments = false})`.
   Printer &region(const Region &region, RegionStyle style = {});
+  /// An op inside the one being written, on the same line: its name and syntax, without its results or location.
+  Printer &opWithoutResults(Op op);
   /// Gives the entry arguments of `region` the names of `values`, for a region that is read with `shadows`.
   void shadowArguments(const Region &region, Values values);
 

@@ -7,9 +7,21 @@ namespace shale {
 
 class InputFile;
 
+/// An entry of a file's `external_resources`. Shale only carries these from input to output.
+struct ExternalResource {
+  std::string group, key;
+  /// A bool or a string; null for a blob.
+  Attr value;
+  Resource blob;
+};
+using ExternalResources = std::vector<ExternalResource>;
+
 /// The ops of a padded source that the context holds, in a block of their own. They are not verified.
 /// With `file`, the memory under large constants is given back once they are scanned.
-Block &parseOps(Context &context, const Source &source, const InputFile *file = nullptr);
+Block &parseOps(Context &context, const Source &source, const InputFile *file = nullptr,
+                ExternalResources *externals = nullptr);
+/// Fails unless the resource has no data or just enough for the type.
+void checkResourceSize(ResourceAttr attr, Location location);
 /// These copy `text`, all of which must be used.
 Type parseType(Context &context, StringRef text);
 Attr parseAttr(Context &context, StringRef text);
@@ -21,6 +33,7 @@ struct PrintOptions {
   bool localScope = false;
   /// Leaves out constants with more elements, and resources with more characters.
   std::optional<uint64_t> elementLimit, resourceLimit;
+  ArrayRef<ExternalResource> externals;
 };
 
 /// Custom syntax needs a valid op. One that is in no block gets aliases, resources and a final newline.

@@ -1,0 +1,16 @@
+// MLIR's bytecode, in and out.
+#pragma once
+
+#include "shale/text/Text.h"
+
+namespace shale {
+
+inline constexpr StringRef bytecodeMagic = "ML\xEFR";
+
+inline bool isBytecode(StringRef bytes) { return bytes.starts_with(bytecodeMagic); }
+
+/// As parseOps. Constants and resources refer to the source's bytes.
+Block &readBytecode(Context &context, const Source &source, ExternalResources *externals = nullptr);
+void writeBytecode(llvm::raw_ostream &out, Op op, ArrayRef<ExternalResource> externals = {});
+
+} // namespace shale

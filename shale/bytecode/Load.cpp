@@ -1,0 +1,42 @@
+// Reads, wraps and verifies a program.
+#include "shale/bytecode/Load.h"
+
+#include "shale/ir/Builder.h"
+#include "shale/ir/Verifier.h"
+
+namespace shale {
+
+static Op topOp(Context &context, Block &block, const Source &source, bool implicitModule) {
+  const OpDef &module = *OpDef::find("builtin.module");
+  if (Op only = block.front(); block.hasOneOp() && (!implicitModule || only.is(module))) {
+    only.detach();
+    return only;
+  }
+  if (!implicitModule)
+    fail(block.empty() ? Location::atOffset(source.start) : block.front().next().location(),
+         "without an implicit module, the input must be exactly one op");
+  OpState state(context, module, LocationAttr::file(StringAttr::get(context, source.name), {0, 0}));
+  state.region().insert(block);
+  return state.create();
+}
+
+Op load(Context &context, std::shared_ptr<InputFile> file, StringRef name, LoadOptions options) {
+  context.keep(file);
+  const Source &source = context.addSource(name, file->bytes(), options.firstLine);
+  Op top;
+  withDeepStack([&] {
+    Block &block = isBytecode(source.text) ? readBytecode(context, source, options.externals)
+                                           : parseOps(context, source, file.get(), options.externals);
+    top = topOp(context, block, source, options.implicitModule);
+    verify(top);
+  });
+  return top;
+}
+
+Op loadFile(Context &context, StringRef path) { return load(context, InputFile::open(path), inputName(path)); }
+
+Op loadString(Context &context, StringRef bytes, StringRef name) {
+  return load(context, InputFile::copyOf(bytes), name);
+}
+
+} // namespace shale

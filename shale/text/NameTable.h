@@ -1,0 +1,67 @@
+// A hash table of names that are added and dropped in stack order, as the values of nested regions are.
+#pragma once
+
+#include "shale/support/Prelude.h"
+
+#include <cstring>
+
+namespace shale {
+
+/// Hashes a word at a time. Up to seven bytes after `text` must be readable.
+inline uint64_t hashPadded(StringRef text) {
+  constexpr uint64_t multiplier = 0x9E3779B97F4A7C15;
+  uint64_t hash = 0, word;
+  const char *p = text.begin();
+  for (; std::memcpy(&word, p, 8), text.end() - p >= 8; p += 8)
+    hash = std::rotl((hash ^ word) * multiplier, 29);
+  return (hash ^ (word & ~(~uint64_t{0} << 8 * (text.end() - p)))) * multiplier;
+}
+
+/// Names are padded as for hashPadded, and outlive their entries.
+template <typename T> class NameTable {
+public:
+  struct Entry {
+    uint64_t hash;
+    const char *name;
+    uint32_t length;
+    uint32_t older; // In the same bucket, counted from 1.
+    [[no_unique_address]] T value;
+  };
+
+  /// The newest entry of this name, unless that is among the `hidden` oldest.
+  const Entry *find(StringRef name, uint64_t hash, size_t hidden = 0) const {
+    for (uint32_t index = buckets[hash >> shift]; index > hidden; index = entries[index - 1].older) {
+      const Entry &entry = entries[index - 1];
+      // The hash of a name that fits in a word is one to one.
+      if (entry.hash == hash && entry.length == name.size() &&
+          (name.size() < 8 || !std::memcmp(entry.name, name.data(), name.size())))
+        return &entry;
+    }
+    return nullptr;
+  }
+  void add(StringRef name, uint64_t hash, T value = {}) {
+    if (2 * entries.size() == buckets.size()) [[unlikely]]
+      grow();
+    uint32_t older = std::exchange(buckets[hash >> shift], entries.size() + 1);
+    entries.push_back({hash, name.data(), uint32_t(name.size()), older, value});
+  }
+  size_t size() const { return entries.size(); }
+  void truncate(size_t count) {
+    for (; entries.size() > count; entries.pop_back())
+      buckets[entries.back().hash >> shift] = entries.back().older;
+  }
+
+private:
+  void grow() {
+    shift -= 2;
+    buckets.assign(4 * buckets.size(), 0);
+    for (auto [index, entry] : llvm::enumerate(entries))
+      entry.older = std::exchange(buckets[entry.hash >> shift], index + 1);
+  }
+
+  SmallVector<Entry, 0> entries;
+  unsigned shift = 64 - 10;
+  std::vector<uint32_t> buckets = std::vector<uint32_t>(1 << 10);
+};
+
+} // namespace shale

@@ -1,0 +1,238 @@
+// Reads ops in custom and generic form, and whole files.
+#include "shale/text/ParserState.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace shale {
+
+Parser::Parser(Context &context, StringRef text, uint64_t start)
+    : Lexer(text, start), context(context), shared(std::make_unique<ParserState>()) {}
+Parser::~Parser() = default;
+
+namespace {
+
+[[noreturn]] void failOnCustomOp(Parser &p, StringRef name) {
+  SmallVector<StringRef> names;
+  std::string hint;
+  for (const OpDef *def : OpDef::all()) {
+    names.push_back(def->name);
+    if (def->name.split('.').second == name)
+      hint = concat("; did you mean '", def->name, "'?");
+  }
+  if (hint.empty())
+    hint = suggestion(name, names);
+  auto [dialect, rest] = name.split('.');
+  if (rest.empty() || OpDef::hasDialect(dialect))
+    fail(p.locationOf(name.data()), "there is no op '", name.take_front(100), "'", hint);
+  fail(p.locationOf(name.data()), "Shale has no '", dialect.take_front(100),
+       "' dialect, so it cannot read the custom syntax of '", name.take_front(100),
+       "'; the op's generic form would pass through with --allow-unregistered-dialect", hint);
+}
+
+const OpDef &parseCustomName(Parser &p) {
+  ParserState &state = p.state();
+  StringRef name = p.peekKeyword();
+  if (name.empty())
+    p.expected("an op");
+  auto lookUp = [&] {
+    p.keyword();
+    const OpDef *def = OpDef::find(name.contains('.') ? name.str() : (state.defaultDialect + "." + name).str());
+    if (!def)
+      failOnCustomOp(p, name);
+    return def;
+  };
+  const OpDef *def = state.opNames.recall(p, name, lookUp);
+  // What a name without a dialect meant elsewhere need not hold here.
+  if (def->name.size() != name.size() && def->dialect() != state.defaultDialect)
+    def = (p.seek(name.data()), lookUp());
+  return *def;
+}
+
+Op parseCustomOp(Parser &p) {
+  Location where = p.location();
+  const OpDef &def = parseCustomName(p);
+  llvm::SaveAndRestore restoreDialect(p.state().defaultDialect, def.defaultDialect);
+  OpState op(p.context, def, where);
+  def.parse ? def.parse(p, op) : parseSyntax(p, op);
+  return op.create();
+}
+
+const OpDef &parseGenericName(Parser &p) {
+  const char *at = p.position();
+  StringRef name = p.string();
+  if (const OpDef *def = OpDef::find(name))
+    return *def;
+  if (name.empty() || name.contains('\0'))
+    p.failAt(at, "the name of an op cannot be empty or hold a NUL");
+  checkUnregistered(p, at, "op", name);
+  return p.context.unregisteredOp(name);
+}
+
+Op parseGenericOp(Parser &p) {
+  Location where = p.location();
+  const OpDef &def = parseGenericName(p);
+  OpState op(p.context, def, where);
+  op.infersResults = false;
+  OperandRefs operands = p.operands("(", ")");
+  if (p.accept("[")) {
+    p.commaList([&] { op.successors.push_back(p.successor()); });
+    p.expect("]");
+  }
+  Attr properties;
+  if (p.accept("<")) {
+    properties = p.attribute();
+    p.expect(">");
+  }
+  if (p.accept("(")) {
+    p.commaList([&] { p.region(op.addRegion()); });
+    p.expect(")");
+  }
+  DictAttr attrs = p.optionalDictionary();
+  p.expect(":");
+  FunctionType type = p.functionType();
+  llvm::append_range(op.resultTypes, type.results());
+  setGenericParts(op, p.resolve(operands, type.inputs()), properties, attrs);
+  return op.create();
+}
+
+void parseAliasDefinition(Parser &p) {
+  StringRef name = p.sigilName();
+  if (name.contains('.'))
+    p.failAt(name.data(), "an alias cannot have a dot in its name, since that marks a dialect's");
+  if (p.state().aliases.contains(name))
+    p.failAt(name.data(), "the alias " + name + " is already defined");
+  p.expect("=");
+  Handle meaning = name[0] == '!' ? Handle(p.type()) : p.attribute();
+  p.state().aliases[name] = meaning;
+}
+
+/// Settles what the file referred to before defining.
+void resolveForwardReferences(Parser &p) {
+  ParserState &state = p.state();
+  StringRef undefined;
+  for (StringRef name : llvm::make_first_range(state.forwardUses))
+    if (undefined.empty() || name.data() < undefined.data())
+      undefined = name;
+  if (!undefined.empty())
+    p.failAt(undefined.data(), undefined + " is not defined here");
+  for (auto [op, argument, alias] : state.forwardLocations) {
+    p.seek(alias.data());
+    LocationAttr location = parseLocation(p);
+    op ? op.setLocation(location) : argument.setLocation(location);
+  }
+  for (auto [attr, at] : state.resourceUses)
+    checkResourceSize(attr, p.locationOf(at));
+}
+
+void rejectWideEncodings(const Source &source) {
+  StringRef text = source.text;
+  auto isWideAscii = [&](unsigned zero) {
+    return text.size() >= 4 && !text[zero] && text[1 - zero] && !text[zero + 2];
+  };
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || isWideAscii(0) || isWideAscii(1))
+    fail(Location::atOffset(source.start), "this file is in UTF-16 or UTF-32; save it as UTF-8");
+}
+
+Handle parseWhole(Context &context, StringRef text, function_ref<Handle(Parser &)> parse) {
+  std::shared_ptr<InputFile> file = InputFile::copyOf(text);
+  context.keep(file);
+  Parser p(context, file->bytes(), context.addSource("<string>", file->bytes()).start);
+  Handle handle;
+  withDeepStack([&] { handle = parse(p); });
+  if (!p.atEnd())
+    p.expected("the end of the text");
+  return handle;
+}
+
+} // namespace
+
+void setGenericParts(OpState &op, Values operands, Attr properties, DictAttr attrs) {
+  const OpDef &def = op.def;
+  if (def.has(Unregistered)) {
+    op.set(UnknownOp::propertiesField, properties);
+    llvm::append_range(op.extraAttrs, attrs.entries());
+    return op.setOperands(operands);
+  }
+  if (properties && !properties.is<DictAttr>())
+    fail(op.location, "the properties of '", def.name, "' must be a dictionary, not ", properties);
+  std::optional<ArrayRef<int32_t>> segmentSizes;
+  auto add = [&](NamedAttr entry, bool isProperty) {
+    StringRef name = entry.name.text();
+    if (def.hasSegmentSizes() && (name == segmentSizesName || name == "operand_segment_sizes")) {
+      DenseArrayAttr sizes = entry.value.as<DenseArrayAttr>();
+      if (!sizes || sizes.element() != op.context.i32)
+        fail(op.location, "the ", name, " of '", def.name, "' must be an array<i32>, not ", entry.value);
+      segmentSizes = sizes.values<int32_t>();
+    } else if (!isProperty || def.attributeField(name)) {
+      op.setAttr(entry.name, entry.value);
+    }
+  };
+  for (NamedAttr entry : DictAttr(properties.node()).entries())
+    add(entry, true);
+  for (NamedAttr entry : attrs.entries())
+    add(entry, false);
+  op.setOperands(operands, segmentSizes);
+}
+
+void parseOp(Parser &p, Block &block) {
+  Location first = p.location();
+  SmallVector<std::pair<StringRef, uint32_t>, 2> names;
+  uint64_t numNamed = 0;
+  if (p.atOperand()) {
+    p.commaList([&] {
+      if (!p.atOperand())
+        p.expected("the name of a result");
+      StringRef name = p.sigilName();
+      int64_t count = p.accept(":") ? p.integer() : 1;
+      if (count < 1 || count > INT32_MAX)
+        fail(first, name, " cannot name ", count, " results");
+      names.emplace_back(name, count);
+      numNamed += count;
+    });
+    p.expect("=");
+  }
+
+  Op op = locatingErrors(p.location(), [&] { return p.peek() == '"' ? parseGenericOp(p) : parseCustomOp(p); });
+  block.insert(op);
+  if (p.peek() == 'l') {
+    Location location = op.location();
+    if (StringRef alias = parseTrailingLocation(p, location); !alias.empty())
+      p.state().forwardLocations.push_back({op, {}, alias});
+    op.setLocation(location);
+  }
+
+  if (numNamed && numNamed != op.numResults())
+    fail(first, "'", op.opName(), "' has ", counted(op.numResults(), "result"), ", but this names ", numNamed);
+  unsigned result = 0;
+  for (auto [name, count] : names)
+    defineValues(p, name, op.result(std::exchange(result, result + count)), count);
+}
+
+Block &parseOps(Context &context, const Source &source, const InputFile *file, ExternalResources *externals) {
+  rejectWideEncodings(source);
+  Parser p(context, source.text, source.start);
+  p.state().file = file;
+  Block &block = Block::create(context);
+  withDeepStack([&] {
+    while (!p.atEnd()) {
+      if (p.peek() == '#' || p.peek() == '!')
+        parseAliasDefinition(p);
+      else if (p.at("{-#"))
+        parseResources(p, externals);
+      else
+        parseOp(p, block);
+    }
+    resolveForwardReferences(p);
+  });
+  return block;
+}
+
+Type parseType(Context &context, StringRef text) {
+  return parseWhole(context, text, [](Parser &p) { return p.type(); }).cast<Type>();
+}
+
+Attr parseAttr(Context &context, StringRef text) {
+  return parseWhole(context, text, [](Parser &p) { return p.attribute(); }).cast<Attr>();
+}
+
+} // namespace shale

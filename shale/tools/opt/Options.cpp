@@ -1,0 +1,180 @@
+// The table of shale-opt's flags, and the help that is made from it.
+#include "shale/tools/opt/Options.h"
+
+#include <llvm/Support/Format.h>
+
+#include <set>
+
+namespace shale::opt {
+namespace {
+
+constexpr StringRef defaultMarker = "// -----";
+
+struct Flag {
+  StringRef name;
+  /// Empty for a switch; "[=...]" if the value may be left out. A value that must be given may be the next argument.
+  StringRef value;
+  StringRef help;
+  void (*apply)(Options &, StringRef value);
+
+  bool needsValue() const { return !value.empty() && value[0] != '['; }
+};
+
+bool isOn(StringRef value) {
+  if (value.empty() || value == "1" || value.equals_insensitive("true"))
+    return true;
+  if (value != "0" && !value.equals_insensitive("false"))
+    fail({}, "expected true or false, but found '", value, "'");
+  return false;
+}
+
+uint64_t count(StringRef value) {
+  uint64_t number;
+  if (value.getAsInteger(10, number))
+    fail({}, "expected a count, but found '", value, "'");
+  return number;
+}
+
+template <auto... members> void turnOn(Options &options, StringRef value) { (options.*....*members) = isOn(value); }
+
+template <PassFilter Options::*filter> void addPasses(Options &options, StringRef names) {
+  for (StringRef name : llvm::split(names, ',')) {
+    Pipeline().add(name); // Fails if there is no such pass.
+    (options.*filter).names.push_back(name);
+  }
+}
+
+void setExpectations(Options &options, StringRef mode) {
+  if (!llvm::is_contained<StringRef>({"", "all", "only-expected", "lines"}, mode))
+    fail({}, "expected all, only-expected or lines, but found '", mode, "'");
+  options.expectations = mode == "lines"           ? Expectations::Lines
+                         : mode == "only-expected" ? Expectations::OnlyExpected
+                                                   : Expectations::All;
+}
+
+void listPasses(Options &options, StringRef) {
+  llvm::raw_string_ostream out(options.answer);
+  for (const PassDef *pass : PassDef::all()) {
+    out << "  --" << llvm::left_justify(pass->name, 44) << ' ' << pass->summary << '\n';
+    for (const PassOption &option : pass->options)
+      out << "      " << llvm::left_justify((option.name + "=" + option.initial).str(), 44) << ' ' << option.summary
+          << '\n';
+  }
+}
+
+void showDialects(Options &options, StringRef) {
+  std::set<StringRef> names;
+  for (const OpDef *def : OpDef::all())
+    names.insert(def->dialect());
+  options.answer = "Available Dialects: " + llvm::join(names, ",") + "\n";
+}
+
+void showHelp(Options &options, StringRef);
+
+constexpr Flag flags[] = {
+    {"o", " FILE", "Write to FILE, which is replaced only on success",
+     [](Options &o, StringRef file) { o.output = file; }},
+    {"emit-bytecode", "", "Write MLIR bytecode", turnOn<&Options::emitsBytecode>},
+    {"allow-unregistered-dialect", "", "Let other dialects' generic ops, types and attributes pass through",
+     turnOn<&Options::allowsUnregistered>},
+    {"no-implicit-module", "", "Do not wrap the input in a module", turnOn<&Options::noImplicitModule>},
+    {"split-input-file", "[=MARKER]", "Handle each part between '// -----' markers by itself",
+     [](Options &o, StringRef marker) { o.splitMarker = marker.empty() ? defaultMarker : marker; }},
+    {"output-split-marker", "[=MARKER]", "What separates the parts in the output",
+     [](Options &o, StringRef marker) { o.outputMarker = marker; }},
+    {"verify-diagnostics", "[=MODE]", "Check errors against expected-error comments: all, only-expected or lines",
+     setExpectations},
+    {"pass-pipeline", "=TEXT", "Run a pipeline such as 'builtin.module(func.func(cse),canonicalize)'",
+     [](Options &o, StringRef text) {
+       if (!o.pipeline.empty())
+         fail({}, "it cannot be combined with other passes");
+       o.pipeline = Pipeline::parse(text);
+     }},
+    {"verify-each", "", "Verify after each pass; on unless set to false", turnOn<&Options::verifiesEach>},
+    {"mlir-print-op-generic", "", "Print every op in generic form", turnOn<&Options::print, &PrintOptions::generic>},
+    {"mlir-print-debuginfo", "", "Print locations", turnOn<&Options::print, &PrintOptions::locations>},
+    {"mlir-print-local-scope", "", "Print no aliases", turnOn<&Options::print, &PrintOptions::localScope>},
+    {"mlir-elide-elementsattrs-if-larger", "=N", "Leave out constants of more than N elements",
+     [](Options &o, StringRef n) { o.print.elementLimit = count(n); }},
+    {"mlir-elide-resource-strings-if-larger", "=N", "Leave out resources of more than N characters",
+     [](Options &o, StringRef n) { o.print.resourceLimit = count(n); }},
+    {"mlir-print-ir-before", "=PASSES", "Print the IR to standard error before these passes",
+     addPasses<&Options::printBefore>},
+    {"mlir-print-ir-after", "=PASSES", "... after these passes", addPasses<&Options::printAfter>},
+    {"mlir-print-ir-before-all", "", "... before every pass", turnOn<&Options::printBefore, &PassFilter::all>},
+    {"mlir-print-ir-after-all", "", "... after every pass", turnOn<&Options::printAfter, &PassFilter::all>},
+    {"mlir-print-ir-after-change", "", "... only after a pass that changed it", turnOn<&Options::printsOnlyChanges>},
+    {"mlir-print-ir-after-failure", "", "... only after a pass that failed", turnOn<&Options::printsOnlyFailures>},
+    {"mlir-print-ir-module-scope", "", "... the whole module each time", turnOn<&Options::printsModule>},
+    {"mlir-timing", "", "Report the time that reading, each pass and writing take", turnOn<&Options::timing>},
+    {"mlir-disable-threading", "", "Use one thread; the output is the same", turnOn<&Options::noThreads>},
+    {"list-passes", "", "List the passes and their options", listPasses},
+    {"show-dialects", "", "List the dialects", showDialects},
+    {"version", "", "Show the version",
+     [](Options &o, StringRef) { o.answer = "shale-opt " SHALE_VERSION ", for the IR of MLIR 22\n"; }},
+    {"help", "", "Show this help", showHelp},
+};
+
+void showHelp(Options &options, StringRef) {
+  llvm::raw_string_ostream out(options.answer);
+  out << "Usage: shale-opt [flags] [--PASS[='option=value ...']]... [file]\n\n"
+         "Reads MLIR text or bytecode, verifies it, runs the passes in order and prints the result.\n"
+         "Without a file, or with '-', it reads standard input. Flags take one dash or two.\n\n";
+  for (const Flag &flag : flags)
+    out << "  " << llvm::left_justify(concat(flag.name.size() > 1 ? "--" : "-", flag.name, flag.value), 42) << ' '
+        << flag.help << '\n';
+}
+
+[[noreturn]] void failOnFlag(StringRef name) {
+  SmallVector<StringRef> names;
+  for (const Flag &flag : flags)
+    names.push_back(flag.name);
+  for (const PassDef *pass : PassDef::all())
+    names.push_back(pass->name);
+  std::string hint = suggestion(name, names);
+  fail({}, "there is no flag or pass '", name, "'", hint.empty() ? "; see --help and --list-passes" : hint);
+}
+
+} // namespace
+
+Options parseCommandLine(ArrayRef<char *> arguments) {
+  Options options;
+  bool hasInput = false, hasPipeline = false, onlyFilesFollow = false;
+  while (!arguments.empty()) {
+    StringRef argument = arguments.consume_front();
+    if (argument == "--" && !std::exchange(onlyFilesFollow, true))
+      continue;
+    if (onlyFilesFollow || argument == "-" || !argument.consume_front("-")) {
+      if (std::exchange(hasInput, true))
+        fail({}, "expected one input file, but found '", options.input, "' and '", argument, "'");
+      options.input = argument;
+      continue;
+    }
+    argument.consume_front("-");
+    auto [name, value] = argument.split('=');
+    name = name == "h" ? "help" : name == "p" ? "pass-pipeline" : name;
+    const Flag *flag = llvm::find_if(flags, [&](const Flag &flag) { return flag.name == name; });
+    if (flag == std::end(flags)) {
+      if (!PassDef::find(name))
+        failOnFlag(name);
+      if (hasPipeline)
+        fail({}, "--pass-pipeline cannot be combined with other passes");
+      options.pipeline.add(name, value);
+      continue;
+    }
+    if (flag->needsValue() && !argument.contains('=')) {
+      if (arguments.empty())
+        fail({}, "the flag '", name, "' needs a value");
+      value = arguments.consume_front();
+    }
+    hasPipeline |= name == "pass-pipeline";
+    try {
+      flag->apply(options, value);
+    } catch (const Error &error) {
+      fail({}, "--", name, ": ", error.message);
+    }
+  }
+  return options;
+}
+
+} // namespace shale::opt
