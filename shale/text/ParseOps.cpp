@@ -54,6 +54,8 @@ Op parseCustomOp(Parser &p) {
   llvm::SaveAndRestore restoreDialect(p.state().defaultDialect, def.defaultDialect);
   OpState op(p.context, def, where);
   def.parse ? def.parse(p, op) : parseSyntax(p, op);
+  if (op.regions.size() < def.numFixedRegions)
+    op.region(def.numFixedRegions - 1);
   return op.create();
 }
 
