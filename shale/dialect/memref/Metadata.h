@@ -11,6 +11,8 @@ struct Metadata {
   MixedList sizes, strides;
   bool operator==(const Metadata &) const = default;
 
+  /// In the order of the results of extract_strided_metadata.
+  MixedList entries() const;
   /// With a literal wherever the memref type `type` has a static entry, or the value is a constant.
   Metadata refinedBy(Type type) const;
 };

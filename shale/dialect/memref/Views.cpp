@@ -220,6 +220,13 @@ Value skipViews(Value value) {
   return value;
 }
 
+MixedList Metadata::entries() const {
+  MixedList all{offset};
+  all.append(sizes);
+  all.append(strides);
+  return all;
+}
+
 Metadata Metadata::refinedBy(Type type) const {
   auto refine = [](ArrayRef<Mixed> list, Shape known) {
     return withStaticSizes(foldConstants(list), known, SmallBitVector(list.size()));
@@ -231,8 +238,7 @@ Metadata Metadata::refinedBy(Type type) const {
 bool foldStaticMetadata(ExtractStridedMetadata op, Rewriter &rewriter) {
   Metadata known = metadataOf(op).refinedBy(op.source().type());
   bool changed = false;
-  for (auto [result, entry] : llvm::zip(op.results().dropFront(),
-                                        llvm::concat<const Mixed>(ArrayRef(known.offset), known.sizes, known.strides)))
+  for (auto [result, entry] : llvm::zip(op.results().dropFront(), known.entries()))
     if (entry.isLiteral() && result.isUsed()) {
       rewriter.replaceUses(result, rewriter.indexConstant(entry.literal()));
       changed = rewriter.changed(op);

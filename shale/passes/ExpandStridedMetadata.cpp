@@ -1,0 +1,223 @@
+// --expand-strided-metadata: spells out the offset, sizes and strides of views as index arithmetic.
+#include "shale/dialect/affine/Ops.h"
+#include "shale/dialect/memref/Metadata.h"
+#include "shale/dialect/shaped/Specs.h"
+#include "shale/rewrite/Pass.h"
+
+namespace shale {
+namespace {
+
+using namespace memref;
+
+struct Descriptor : Metadata {
+  Value base;
+};
+
+/// With literals for what the type says.
+Descriptor describe(Builder &builder, Value buffer) {
+  ExtractStridedMetadata parts = builder.create(extractStridedMetadata, {buffer});
+  return {metadataOf(parts).refinedBy(buffer.type()), parts.base()};
+}
+
+Mixed times(Builder &builder, Mixed a, Mixed b) {
+  AffineExprs symbols = affineSymbols(builder.context(), 2);
+  return affine::foldedApply(builder, symbols[0] * symbols[1], {a, b});
+}
+
+Descriptor describeSubView(Builder &builder, SubView op) {
+  Descriptor source = describe(builder, op.source());
+  shaped::Window window = op.window();
+  MixedList inputs{source.offset};
+  AffineExprs symbols = affineSymbols(builder.context(), 1 + 2 * source.strides.size());
+  AffineExpr offset = symbols[0];
+  for (auto [start, step, stride] : llvm::zip(window.offsets, window.strides, source.strides)) {
+    step = times(builder, step, stride);
+    offset = offset + symbols[inputs.size()] * symbols[inputs.size() + 1];
+    inputs.append({start, stride});
+  }
+  SmallBitVector dropped = op.dropped();
+  return {{affine::foldedApply(builder, offset, inputs), shaped::without(window.sizes, dropped),
+           shaped::without(window.strides, dropped)},
+          source.base};
+}
+
+Descriptor describeExpand(Builder &builder, ExpandShape op) {
+  Descriptor source = describe(builder, op.source());
+  Shape shape = op.result().type().shape();
+  Descriptor result{{source.offset, shaped::withStaticSizes(op.outputShape(), shape, SmallBitVector(shape.size())),
+                     MixedList(shape.size(), 1)},
+                    source.base};
+  AffineExprs symbols = affineSymbols(builder.context(), 2);
+  for (auto [group, size, stride] : llvm::zip(op.groups(), source.sizes, source.strides)) {
+    // A group's only dynamic size follows from the source's, which leaves the output shape unused.
+    Sizes statics(shape.slice(group.front(), group.size()));
+    llvm::erase(statics, Size::dynamic());
+    int64_t divisor = statics.size() + 1 == group.size() ? elementCount(statics).value() : 0;
+    Mixed inner = 1;
+    bool isPastDynamic = false;
+    for (int64_t dim : group)
+      if (divisor > 0 && shape[dim].isDynamic())
+        result.sizes[dim] = affine::foldedApply(builder, symbols[0].floorDiv(divisor), size);
+    SmallVector<std::pair<Mixed, bool>> factors;
+    for (int64_t dim : llvm::reverse(group)) {
+      factors.emplace_back(inner, isPastDynamic);
+      if (divisor > 0 && shape[dim].isDynamic())
+        isPastDynamic = true;
+      else if (dim != group.front())
+        inner = times(builder, inner, result.sizes[dim]);
+    }
+    for (auto [dim, factor] : llvm::zip(group, llvm::reverse(factors)))
+      result.strides[dim] =
+          factor.second
+              ? affine::foldedApply(builder, (symbols[0] * factor.first.literal()).floorDiv(divisor) * symbols[1],
+                                    {size, stride})
+              : times(builder, factor.first, stride);
+  }
+  return result;
+}
+
+/// That of the innermost dimension whose size is not 1, since the strides of the others mean nothing.
+Mixed collapsedStride(Builder &builder, MemRefType type, const Metadata &source, const shaped::Group &group) {
+  std::optional<Mixed> stride;
+  for (int64_t dim : group) {
+    if (type.size(dim) == 1)
+      continue;
+    if (!stride || type.size(dim).isStatic() || type.hasIdentityLayout()) {
+      stride = source.strides[dim];
+      continue;
+    }
+    Value isUnit = builder.createOrFold(
+        arith::cmpI, {arith::IntPredicate::Eq, builder.materialize(source.sizes[dim]), builder.indexConstant(1)});
+    stride = builder.createOrFold(arith::select,
+                                  {isUnit, builder.materialize(*stride), builder.materialize(source.strides[dim])});
+  }
+  return stride.value_or(source.strides[group.front()]);
+}
+
+Descriptor describeCollapse(Builder &builder, CollapseShape op) {
+  Descriptor source = describe(builder, op.source()), result{{source.offset}, source.base};
+  Sizes known = op.result().type().cast<MemRefType>().strided()->strides;
+  for (auto [group, stride] : llvm::zip(op.groups(), known)) {
+    AffineExpr product = AffineExpr::constant(builder.context(), 1);
+    for (AffineExpr symbol : affineSymbols(builder.context(), group.size()))
+      product = product * symbol;
+    result.sizes.push_back(
+        affine::foldedApply(builder, product, ArrayRef(source.sizes).slice(group.front(), group.size())));
+    result.strides.push_back(stride.isStatic()
+                                 ? stride.value()
+                                 : collapsedStride(builder, op.source().type().cast<MemRefType>(), source, group));
+  }
+  return result;
+}
+
+Descriptor describeView(Builder &builder, Op op) {
+  return op.is(subView)       ? describeSubView(builder, op.as(subView))
+         : op.is(expandShape) ? describeExpand(builder, op.as(expandShape))
+                              : describeCollapse(builder, op.as(collapseShape));
+}
+
+/// Of a new buffer or a global, with no layout.
+Descriptor describeDense(Builder &builder, Value buffer, const MixedList &sizes, bool needsBase) {
+  Descriptor result{{0, sizes, MixedList(sizes.size(), 1)}, buffer};
+  for (size_t dim = sizes.size(); dim-- > 1;)
+    result.strides[dim - 1] = times(builder, result.strides[dim], sizes[dim]);
+  if (needsBase && !sizes.empty())
+    result.base = builder.create(reinterpretCast, {buffer, {Mixed(0)}, {}, {}, baseType(buffer.type())});
+  return result;
+}
+
+bool isExpandedView(Op op) { return op.is(subView, expandShape, collapseShape); }
+
+bool expandView(Op op, Rewriter &rewriter) {
+  Type type = op.result().type();
+  Descriptor parts = describeView(rewriter, op);
+  // Constants may have made a list more static than the type, and the type knows what a list may not.
+  StridedLayout layout = *type.cast<MemRefType>().strided();
+  auto agreeing = [](ArrayRef<Mixed> list, Shape known) {
+    return shaped::withStaticSizes(MixedList(list), known, SmallBitVector(list.size()));
+  };
+  MixedList offset = agreeing(parts.offset, layout.offset);
+  if (offset[0].known().value_or(0) < 0) {
+    offset[0] = rewriter.materialize(offset[0]);
+    layout.offset = Size::dynamic();
+  }
+  Type exact = layout == type.cast<MemRefType>().strided()
+                   ? type
+                   : MemRefType::get(type.shape(), type.element(), layout, memorySpaceOf(type));
+  return shaped::replaceWithCast(
+      op, rewriter,
+      rewriter.create(reinterpretCast, {parts.base, offset, agreeing(parts.sizes, type.shape()),
+                                        agreeing(parts.strides, layout.strides), exact}));
+}
+
+/// Whether `op` ends a long chain of views. Each view in one is expanded once, not again for each that follows it.
+bool endsLongChain(Op op) {
+  constexpr unsigned longChain = 8;
+  unsigned length = 0;
+  for (; length < longChain && isExpandedView(op); op = op.operand(0).producer())
+    ++length;
+  return length == longChain;
+}
+
+std::optional<Descriptor> describeProducer(ExtractStridedMetadata op, Builder &builder) {
+  Value buffer = op.source();
+  Op producer = buffer.producer();
+  auto type = buffer.type().cast<MemRefType>();
+  if (isExpandedView(producer))
+    return describeView(builder, producer);
+  if (producer.is(alloc, alloca_, getGlobal) && type.hasIdentityLayout())
+    return describeDense(builder, buffer, mix(type.shape(), producer.operands()), op.base().isUsed());
+  if (producer.is(extractStridedMetadata))
+    return Descriptor{{0}, buffer};
+  if (!producer.is(reinterpretCast, cast, memorySpaceCast, assumeAlignment) ||
+      !StridedMemRef.accepts(producer.operand(0).type()))
+    return std::nullopt;
+  Descriptor source = describe(builder, producer.operand(0));
+  if (producer.is(memorySpaceCast) && op.base().isUsed())
+    source.base = builder.create(memorySpaceCast, {source.base, op.base().type()});
+  return Descriptor{producer.is(reinterpretCast) ? metadataOf(producer.as(reinterpretCast)) : source.refinedBy(type),
+                    source.base};
+}
+
+bool resolveMetadata(ExtractStridedMetadata op, Rewriter &rewriter) {
+  if (foldStaticMetadata(op, rewriter))
+    return true;
+  if (Op view = op.source().producer(); endsLongChain(view)) {
+    rewriter.startAt(view);
+    return expandView(view, rewriter);
+  }
+  std::optional<Descriptor> parts = describeProducer(op, rewriter);
+  if (!parts)
+    return false;
+  if (op.base().isUsed())
+    rewriter.replaceUses(op.base(), parts->base);
+  for (auto [result, entry] : llvm::zip(op.results().dropFront(), parts->entries()))
+    if (result.isUsed())
+      rewriter.replaceUses(result, rewriter.materialize(entry));
+  return rewriter.erase(op);
+}
+
+/// These views keep the pointer. A memref.view moves it, and a cast between memory spaces may.
+bool pointerOfSource(ExtractAlignedPointer op, Rewriter &rewriter) {
+  Op source = op.source().producer();
+  return source && source.has(ViewLike) && !source.is(view, memorySpaceCast) &&
+         rewriter.setOperand(op.operandUses().front(), source.operand(0));
+}
+
+const PassDef pass({
+    .name = "expand-strided-metadata",
+    .summary = "Write subviews and reshapes of memrefs as index arithmetic and memref.reinterpret_cast",
+    .run =
+        [](Op root, const PassOptions &) {
+          static const PatternSet patterns = PatternSet()
+                                                 .add(subView, expandView)
+                                                 .add(expandShape, expandView)
+                                                 .add(collapseShape, expandView)
+                                                 .add(extractStridedMetadata, resolveMetadata)
+                                                 .add(extractAlignedPointer, pointerOfSource);
+          applyGreedily(root, patterns);
+        },
+});
+
+} // namespace
+} // namespace shale
