@@ -274,6 +274,8 @@ struct Transfer {
   ArrayAttr inBounds;
   /// The operand, which may be null. Its dimensions are the base's that the map uses, in the base's order.
   Value mask;
+  /// By that operand, or by a vector.mask around it.
+  bool isMasked;
   VectorType type;
 };
 
