@@ -1,0 +1,34 @@
+// Rewrites of the compound vector ops into simpler ones, which the passes and the lowering to llvm share.
+// Each builds beside the op that it is given and returns what stands for its results, or nothing if it cannot.
+// They unroll a scalable dimension to its least length, which is right only once vscale is taken to be 1.
+#pragma once
+
+#include "shale/dialect/vector/Lanes.h"
+
+namespace shale::vector {
+
+using Expansion = std::optional<ValueList>;
+
+/// Moves the mask of a vector.mask into the op that it holds, or into selects.
+Expansion expandMask(Builder &builder, Mask op);
+
+/// A multi_reduction, contract or outerproduct as elementwise ops and reductions of rows, under `mask` if that is not
+/// null. With `reducesRows`, a reduced innermost dimension stays innermost instead of being transposed away.
+Value expandReduction(Builder &builder, Op op, Value mask = {}, bool reducesRows = false);
+Value reduceLaneByLane(Builder &builder, Reduction op);
+Expansion expandScan(Builder &builder, Scan op);
+
+/// Whether a transfer moves one row of scalars, or one scalar, without broadcasting.
+bool isRowTransfer(const Transfer &transfer);
+/// Any other transfer as a transfer for each row. Rows outside the base are skipped by scf.if, or else masked.
+Expansion expandTransfer(Builder &builder, Op op, bool usesScf);
+/// A transfer of one row as a loop over its elements.
+Expansion loopOverRow(Builder &builder, Op op);
+
+/// The print of a vector as prints of scalars and punctuation, with an scf.for for each row if `usesScf`.
+Expansion expandPrint(Builder &builder, Print op, bool usesScf);
+
+/// Calls `visit` with each position in these lengths, in row-major order. Fails if there are too many to unroll.
+void forEachPosition(Location location, ArrayRef<int64_t> lengths, function_ref<void(ArrayRef<int64_t>)> visit);
+
+} // namespace shale::vector

@@ -1,0 +1,91 @@
+// lower-vector-mask, lower-vector-multi-reduction and convert-vector-to-scf. They leave scalable vectors as they are.
+#include "shale/dialect/shaped/Shapes.h"
+#include "shale/dialect/vector/Expand.h"
+#include "shale/rewrite/Pass.h"
+
+namespace shale::vector {
+namespace {
+
+bool replaceIf(Op op, Rewriter &rewriter, const Expansion &expansion) {
+  return expansion && rewriter.replace(op, *expansion);
+}
+
+/// Expands, then folds and drops what the expansion has left dead.
+void expandAll(Op root, const PatternSet &patterns) {
+  applyGreedily(root, patterns, {.cleanup = RegionCleanup::Normal});
+}
+
+void lowerMasks(Op root, const PassOptions &) {
+  expandAll(root, PatternSet().add(mask, [](Mask op, Rewriter &rewriter) {
+    return op.masked().is(transferRead, transferWrite, gather) && replaceIf(op, rewriter, expandMask(rewriter, op));
+  }));
+}
+
+void lowerMultiReductions(Op root, const PassOptions &options) {
+  bool reducesRows = options.text("lowering-strategy") == "inner-reduction";
+  auto lower = [=](Op whole, Op op, Value lanes, Rewriter &rewriter) {
+    return op.is(multiReduction) && !isScalable(op.operand(0).type()) && !maskOf(whole) &&
+           rewriter.replace(whole, expandReduction(rewriter, op, lanes, reducesRows));
+  };
+  PatternSet patterns;
+  patterns.add(multiReduction, [=](Op op, Rewriter &rewriter) { return lower(op, op, {}, rewriter); });
+  patterns.add(mask, [=](Mask op, Rewriter &rewriter) { return lower(op, op.masked(), op.mask(), rewriter); });
+  expandAll(root, patterns);
+}
+
+/// Whether the lanes of a transfer of one row are neighbours in its base.
+bool isContiguous(const Transfer &transfer) {
+  if (transfer.rank() == 0 || !transfer.map.result(0).isDim())
+    return true;
+  auto base = transfer.base.type().as<MemRefType>();
+  return transfer.map.isMinorIdentity() && (!base || shaped::areTrailingDimsContiguous(base, 1));
+}
+
+void convertToScf(Op root, const PassOptions &options) {
+  int64_t targetRank = options.integer("target-rank");
+  bool lowersTensors = options.flag("lower-tensors");
+  auto lowerTransfer = [=](Op op, Rewriter &rewriter) {
+    Transfer transfer(op);
+    if (maskOf(op) || transfer.type.isScalable() || (transfer.base.type().isTensor() && !lowersTensors))
+      return false;
+    if (isRowTransfer(transfer))
+      return targetRank == 1 && !isContiguous(transfer) && replaceIf(op, rewriter, loopOverRow(rewriter, op));
+    return (targetRank <= 1 || transfer.type.rank() > targetRank) &&
+           replaceIf(op, rewriter, expandTransfer(rewriter, op, true));
+  };
+  PatternSet patterns;
+  patterns.add(transferRead, lowerTransfer).add(transferWrite, lowerTransfer);
+  patterns.add(print, [](Print op, Rewriter &rewriter) {
+    return op.source() && !isScalable(op.source().type()) && replaceIf(op, rewriter, expandPrint(rewriter, op, true));
+  });
+  expandAll(root, patterns);
+}
+
+const PassDef lowerVectorMask({
+    .name = "lower-vector-mask",
+    .summary = "Move each vector.mask around a transfer or gather into that op",
+    .run = lowerMasks,
+});
+
+const PassDef lowerVectorMultiReduction({
+    .name = "lower-vector-multi-reduction",
+    .summary = "Turn vector.multi_reduction into elementwise ops or reductions of rows",
+    .options = {{"lowering-strategy",
+                 "Whether rows are combined with each other, or each is reduced",
+                 "inner-parallel",
+                 {"inner-parallel", "inner-reduction"}}},
+    .run = lowerMultiReductions,
+});
+
+const PassDef convertVectorToScf({
+    .name = "convert-vector-to-scf",
+    .summary = "Turn vector transfers into contiguous rows, and prints of vectors into loops",
+    .options = {{"target-rank", "Leave transfers of at most this rank whole", "1"},
+                {"lower-tensors", "Also lower transfers on tensors", "false"},
+                {"full-unroll", "Accepted; rows are always unrolled", "false"},
+                {"lower-scalable", "Accepted; scalable vectors are lowered with the llvm dialect", "false"}},
+    .run = convertToScf,
+});
+
+} // namespace
+} // namespace shale::vector
