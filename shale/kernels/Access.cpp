@@ -1,0 +1,144 @@
+// Emits loads and stores: whole or masked vectors, shuffles for short strides, transposed blocks, and gathers.
+#include "shale/dialect/memref/Ops.h"
+#include "shale/dialect/vector/Ops.h"
+#include "shale/kernels/Emitter.h"
+#include "shale/plan/Cost.h"
+
+namespace shale::kernels {
+
+using namespace plan;
+
+namespace {
+
+/// Above the keys of positions, and apart from the tags in Emitter.cpp.
+constexpr uint64_t maskTag = uint64_t{3} << 60;
+
+Value shuffle(Builder &builder, Value a, Value b, function_ref<int64_t(int64_t)> pick) {
+  auto picks = llvm::map_to_vector(llvm::seq(vector::vectorType(a).lanes()), pick);
+  return builder.create(vector::shuffle, {a, b, picks, a.type()});
+}
+
+} // namespace
+
+/// How many lanes of the current vector are in use; null if all are.
+Expr Emitter::activeLanes(const Binding &lane) const {
+  return lane.position + 1 == lane.tile.unroll ? lane.lastLanes : Expr();
+}
+
+Value Emitter::mask(Expr active, unsigned lanes) {
+  Context &context = places[0].context();
+  if (!active)
+    return constant(IntegerAttr::getBool(context, true), lanes);
+  Type type = VectorType::get({lanes}, context.i1);
+  return remember(levelOf(active), active.get(), maskTag + lanes, [&](Builder &builder) -> Value {
+    if (active.known())
+      return builder.create(vector::constantMask, {{*active.known()}, type});
+    return builder.create(vector::createMask, {evaluate(active), type});
+  });
+}
+
+/// The address of the first lane at the current position, as an offset from what all positions share.
+Expr Emitter::pinned(Expr address) {
+  for (const Binding &binding : bindings)
+    if (binding.var && binding.tile != Tile() && address.uses(binding.var) && isLinearIn(address, binding.var))
+      address = address + strideOf(address, binding.var) *
+                              (originOf(binding.var) + binding.position * binding.tile.unit() - binding.var);
+  return address;
+}
+
+Value Emitter::load(Expr read) {
+  Expr address = pinned(read[1]);
+  Binding *lane = laneOf(read);
+  if (!lane) {
+    Value buffer = evaluate(read[0]), index = evaluate(address);
+    return builderFor(read).create(memref::load, {buffer, index});
+  }
+  if (address.uses(lane->var))
+    return gather(read, *lane);
+  unsigned lanes = lane->tile.lanes;
+  Expr active = activeLanes(*lane);
+  std::optional<int64_t> stride = strideOf(read[1], lane->var).known(), count = active ? active.known() : lanes;
+  if (stride == 1)
+    return loadRun(read, address, read[0]->isPadded ? Expr() : active, lanes);
+  if (count && stride > 1 && stride <= maxShuffledStride)
+    return loadStrided(read, address, *stride, *count, lanes);
+  for (Binding &rows : bindings)
+    if (count && rows.var && rows.tile.unroll > 1 && rows.tile.unroll <= lanes &&
+        transposedVar(read, lane->var, rows.var))
+      return loadTransposed(read, *lane, rows, *count);
+  return gather(read, *lane);
+}
+
+/// `count` adjacent elements, or a whole vector if that is null, followed by zeros. Windows that overlap share loads.
+Value Emitter::loadRun(Expr read, Expr address, Expr count, unsigned lanes) {
+  Value buffer = evaluate(read[0]), index = evaluate(address);
+  Type type = VectorType::get({lanes}, read->type);
+  if (!count || count.known() >= lanes)
+    return remember(levelOf(read), index.data(), uint64_t(buffer.data()),
+                    [&](Builder &builder) -> Value { return builder.create(vector::load, {buffer, index, type}); });
+  Value zeros = constant(zeroOf(read->type), lanes);
+  if (count.known() && count.known() <= 0)
+    return zeros;
+  Value inUse = mask(count, lanes);
+  return builderFor(read).create(vector::maskedLoad, {buffer, index, inUse, zeros});
+}
+
+Value Emitter::loadStrided(Expr read, Expr address, int64_t stride, int64_t count, unsigned lanes) {
+  int64_t span = (count - 1) * stride + 1;
+  auto part = [&](int64_t start) { return loadRun(read, address + start, read.pool().index(span - start), lanes); };
+  Value picked = part(0);
+  for (int64_t start = lanes; start == lanes || start < span; start += lanes) {
+    Value next = part(start);
+    picked = shuffle(builderFor(read), picked, next, [&](int64_t lane) {
+      int64_t source = lane * stride - start;
+      return source >= 0 && source < lanes ? lanes + source : source < 0 && start == lanes ? lane * stride : lane;
+    });
+  }
+  return picked;
+}
+
+/// Loads a vector along `rows` for each lane, and swaps ever smaller blocks. That gives all positions of `rows`.
+Value Emitter::loadTransposed(Expr read, Binding &lane, Binding &rows, int64_t count) {
+  int64_t lanes = lane.tile.lanes;
+  unsigned wanted = std::exchange(rows.position, 0);
+  Expr first = pinned(read[1]), stride = strideOf(read[1], lane.var);
+  ValueList vectors;
+  for (int64_t i = 0; i < lanes; ++i)
+    vectors.push_back(loadRun(read, first + stride * i, read.pool().index(i < count ? rows.tile.unroll : 0), lanes));
+  for (int64_t half = lanes / 2; half > 0; half /= 2)
+    for (int64_t i = 0; i < lanes; ++i) {
+      if (i & half || i - i % half >= rows.tile.unroll)
+        continue;
+      Value a = vectors[i], b = vectors[i + half];
+      vectors[i] = shuffle(builderFor(read), a, b, [&](int64_t j) { return j & half ? lanes + j - half : j; });
+      if (i - i % half + half < rows.tile.unroll)
+        vectors[i + half] = shuffle(builderFor(read), a, b, [&](int64_t j) { return j & half ? lanes + j : j + half; });
+    }
+  for (; rows.position < rows.tile.unroll; ++rows.position)
+    slotOf(read) = vectors[rows.position];
+  rows.position = wanted;
+  return vectors[wanted];
+}
+
+Value Emitter::gather(Expr read, Binding &lane) {
+  unsigned lanes = lane.tile.lanes;
+  Value buffer = evaluate(read[0]), zero = evaluate(read.pool().index(0)), offsets = spread(read[1], &lane);
+  Value inUse = mask(activeLanes(lane), lanes), zeros = constant(zeroOf(read->type), lanes);
+  return builderFor(read).create(vector::gather, {buffer, zero, offsets, inUse, zeros});
+}
+
+void Emitter::store(Expr place, Expr element) {
+  Binding *lane = laneOf(place);
+  Value value = spread(element, lane), buffer = evaluate(place[0]), index = evaluate(pinned(place[1]));
+  Expr active = lane && !place[0]->isPadded ? activeLanes(*lane) : Expr();
+  Value inUse = active ? mask(active, lane->tile.lanes) : Value();
+  Builder &builder = places[scopes.back().place];
+  if (active)
+    builder.create(vector::maskedStore, {buffer, index, inUse, value});
+  else if (lane)
+    builder.create(vector::store, {value, buffer, index});
+  else
+    builder.create(memref::store, {value, buffer, index});
+}
+
+} // namespace shale::kernels

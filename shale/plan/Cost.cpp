@@ -1,0 +1,121 @@
+// What the planner believes that things cost, in cycles of one core.
+#include "shale/plan/Cost.h"
+
+#include "shale/dialect/math/Ops.h"
+
+#include <cmath>
+
+namespace shale::plan {
+namespace {
+
+constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, libraryCost = 20, horizontalCost = 10;
+
+class Estimator {
+public:
+  explicit Estimator(const Nest &nest) : nest(nest), vars(allVars(nest.vars, nest.value)) {}
+
+  double total() { return repeats(setOf(nest.vars), nest.lane) + within(nest.value, nest.lane, {}); }
+
+private:
+  /// How often something runs that depends on these variables, if it is hoisted out of all other loops.
+  double repeats(VarSet set, Expr lane) const {
+    if (!lane || !(set & lane->free))
+      return volume(vars, set);
+    return volume(vars, set & ~lane->free) * std::ceil(estimate(lane.extent()) / nest.lanes);
+  }
+
+  double within(ArrayRef<Expr> roots, Expr lane, Expr reduction) {
+    bool contracts = reduction && isContraction(reduction);
+    double sum = 0;
+    walk(roots, [&](Expr expr) {
+      VarSet set = expr->free & accumulatorBit ? reduction->free | setOf(reduction.vars()) : expr->free;
+      bool isVector = lane && (set & lane->free);
+      if (expr.is(Kind::Apply))
+        sum += repeats(set, lane) * operationCost(expr, isVector ? nest.lanes : 1);
+      if (expr.is(Kind::Read) && (isVector || !contracts))
+        sum += repeats(set, lane) * (isVector ? readCost(expr, lane) : simpleCost);
+      if (expr.is(Kind::Reduce) && counted.insert(expr).second)
+        sum += reductionCost(expr, lane);
+      return !expr.is(Kind::Reduce);
+    });
+    return sum;
+  }
+
+  double reductionCost(Expr reduction, Expr lane) {
+    double start = within(reduction.inits(), lane, {});
+    if (reduction->tile.lanes == 0)
+      return start + within(reduction.updates(), reduction.uses(lane) ? lane : Expr(), reduction);
+    constexpr double smallTilePenalty = 1.25;
+    return start + repeats(reduction->free, {}) * horizontalCost +
+           within(reduction.updates(), reduction.vars().back(), reduction) * smallTilePenalty;
+  }
+
+  double readCost(Expr read, Expr lane) const {
+    double lanes = nest.lanes;
+    std::optional<int64_t> stride = isLinearIn(read[1], lane) ? strideOf(read[1], lane).known() : std::nullopt;
+    if (stride >= 1 && stride <= maxShuffledStride)
+      return double(*stride) * 1.5;
+    double gathered = lanes * 1.5;
+    if (Expr other = transposedVar(read, lane, vars))
+      return std::min(gathered, lanes * (1.5 + std::log2(lanes) / 2) / std::min(lanes, estimate(other.extent())));
+    return gathered;
+  }
+
+  const Nest &nest;
+  Exprs vars;
+  DenseSet<Expr> counted;
+};
+
+} // namespace
+
+double operationCost(Expr apply, unsigned lanes) {
+  using namespace math;
+  const OpDef *def = apply.operation().def;
+  auto among = [&](std::initializer_list<const OpDef *> list) { return llvm::is_contained(list, def); };
+  if (among({&arith::divF, &math::sqrt, &rsqrt}))
+    return divisionCost;
+  if (among({&math::exp, &math::exp2, &expM1, &math::log, &math::log2, &math::log10, &math::log1p, &math::tanh,
+             &math::erf}))
+    return polynomialCost;
+  bool isInstruction =
+      def->dialect() != "math" || among({&math::fma, &absF, &absI, &copySign, &math::floor, &math::ceil});
+  return isInstruction ? simpleCost : libraryCost * lanes;
+}
+
+double operationsCost(Expr expr, unsigned lanes) {
+  double sum = 0;
+  walk(expr, [&](Expr part) {
+    sum += part.is(Kind::Apply) ? operationCost(part, lanes) : part.is(Kind::Read) ? simpleCost : 0;
+    return !part.is(Kind::Reduce);
+  });
+  return sum;
+}
+
+double nestCost(const Nest &nest) { return Estimator(nest).total(); }
+
+bool isContiguous(Expr read, Expr var) { return isLinearIn(read[1], var) && strideOf(read[1], var).known() == 1; }
+
+Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars) {
+  if (!read.uses(lane) || read[1]->readsMemory || !isLinearIn(read[1], lane) ||
+      estimate(strideOf(read[1], lane)) <= maxShuffledStride)
+    return {};
+  Expr best;
+  for (Expr var : vars)
+    if (var != lane && isContiguous(read, var) && (!best || estimate(var.extent()) > estimate(best.extent())))
+      best = var;
+  return best;
+}
+
+Exprs allVars(ArrayRef<Expr> vars, Expr value) {
+  Exprs all(vars);
+  walk(value, [&](Expr expr) {
+    if (expr.is(Kind::Reduce))
+      for (Expr var : expr.vars())
+        if (!llvm::is_contained(all, var))
+          all.push_back(var);
+    return true;
+  });
+  return all;
+}
+
+} // namespace shale::plan

@@ -1,0 +1,26 @@
+// What the planner believes that things cost, in cycles of one core.
+#pragma once
+
+#include "shale/plan/Graph.h"
+
+namespace shale::plan {
+
+/// Loads with a stride of up to this many elements are made from whole vectors and shuffles.
+inline constexpr int64_t maxShuffledStride = 4;
+
+/// Of one Apply, on a vector of `lanes` elements or on a scalar.
+double operationCost(Expr apply, unsigned lanes);
+/// Of the operations in an expression outside its reductions, once.
+double operationsCost(Expr expr, unsigned lanes);
+/// Of a whole nest.
+double nestCost(const Nest &nest);
+
+/// For a Read whose elements along `lane` are far apart, the one of `vars` along which they are adjacent, so that
+/// square blocks can be transposed in registers. Otherwise null.
+Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars);
+/// Whether a Read is of adjacent elements along `var`.
+bool isContiguous(Expr read, Expr var);
+/// The nest's variables, then those of its reductions.
+Exprs allVars(ArrayRef<Expr> vars, Expr value);
+
+} // namespace shale::plan

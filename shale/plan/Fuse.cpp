@@ -1,0 +1,222 @@
+// Decides which tensors are stored. Every other one is computed inside the one kernel that uses it.
+#include "shale/plan/Graph.h"
+
+namespace shale::plan {
+namespace {
+
+/// Bounds the size of a kernel's code, and the depth of recursion over it.
+constexpr size_t maxInlinedNodes = 400;
+
+/// A kernel while producers are still joining it.
+struct Group {
+  Kernel kernel;
+  /// All variables so far, by number.
+  Exprs vars;
+  /// What each fused Load stands for.
+  DenseMap<Expr, Expr> inlined;
+  size_t nodes = 0;
+  bool hasReduction = false, hasContraction = false;
+};
+
+/// A Load, which runs once for each value of the variables in `context`.
+struct Access {
+  Group *group;
+  Expr load;
+  VarSet context;
+};
+
+struct Facts {
+  SmallVector<Access, 2> accesses;
+  bool isStored = false;
+  /// It is a plain reduction, or is computed from one element by element.
+  bool isSummary = false;
+};
+
+/// Whether different values of the variables provably give different indices.
+bool isInjective(ArrayRef<Expr> indices, ArrayRef<Expr> vars) {
+  return llvm::all_of(indices, [&](Expr index) {
+    Exprs used(llvm::make_filter_range(vars, [&](Expr var) { return index.uses(var); }));
+    if (!llvm::all_of(used, [&](Expr var) { return isLinearIn(index, var) && !strideOf(index, var)->free; }))
+      return false;
+    sortBy(used, [&](Expr var) { return estimate(strideOf(index, var)); });
+    for (auto [inner, outer] : llvm::zip(used, llvm::drop_begin(used, std::min<size_t>(used.size(), 1))))
+      if (!((strideOf(index, outer) - strideOf(index, inner) * inner.extent()).known() >= 0))
+        return false;
+    return true;
+  });
+}
+
+class Fuser {
+public:
+  explicit Fuser(Graph &graph) : graph(graph) {}
+
+  std::vector<Kernel> run() {
+    SmallVector<Tensor *> order(llvm::make_pointer_range(graph.tensors));
+    for (Tensor *tensor : order)
+      facts[tensor].isSummary = tensor->body && isSummary(*tensor);
+    markRowMajor(order);
+    for (Tensor *tensor : llvm::reverse(order))
+      decide(*tensor);
+    std::vector<Kernel> kernels;
+    for (Group &group : llvm::reverse(groups)) {
+      group.kernel.value = Rewrite([&](Expr expr, Rewrite &resolve) {
+        Expr body = group.inlined.lookup(expr);
+        return body ? resolve(body) : Expr();
+      })(group.kernel.value);
+      kernels.push_back(std::move(group.kernel));
+    }
+    return kernels;
+  }
+
+private:
+  bool isSummary(const Tensor &tensor) {
+    if (Exprs reductions = collect(tensor.body, Kind::Reduce); !reductions.empty())
+      return llvm::none_of(reductions, isContraction);
+    return llvm::any_of(collect(tensor.body, Kind::Load),
+                        [&](Expr load) { return load->free == tensor.body->free && facts[&load.tensor()].isSummary; });
+  }
+
+  /// Results and what is reshaped have no choice of layout, and so cannot live inside another tensor.
+  void markRowMajor(ArrayRef<Tensor *> order) {
+    for (Tensor *tensor : order) {
+      if (tensor->reshaped)
+        rowMajor.insert(tensor->reshaped);
+      if (tensor->isResult)
+        rowMajor.insert(tensor);
+    }
+    for (Tensor *tensor : rowMajor)
+      if (tensor->strides.empty())
+        tensor->strides = tensor->denseStrides();
+  }
+
+  void decide(Tensor &tensor) {
+    Facts known = facts.lookup(&tensor);
+    known.isStored |= tensor.isResult;
+    if (!known.isStored && known.accesses.empty())
+      return;
+    if (tensor.reshaped)
+      facts[tensor.reshaped].isStored = true;
+    for (const Tensor::Piece &piece : llvm::reverse(tensor.pieces))
+      place(piece, tensor);
+    if (tensor.body && (known.isStored || !tryInline(tensor, known)))
+      startKernel(tensor);
+  }
+
+  /// Has the piece computed straight into `whole`, or else copied there.
+  void place(const Tensor::Piece &piece, Tensor &whole) {
+    Tensor *source = piece.source;
+    bool isCopied = (!source->body && source->pieces.empty()) || source->host || rowMajor.contains(source);
+    if (isCopied) {
+      source = &graph.addCopy(*source);
+      source->locations = whole.locations;
+    }
+    source->host = &whole.storage();
+    source->offsets = piece.offsets;
+    for (auto [offset, outer] : llvm::zip(source->offsets, whole.offsets))
+      offset = offset + outer;
+    facts[source].isStored = true;
+    if (isCopied)
+      startKernel(*source);
+  }
+
+  void startKernel(Tensor &tensor) {
+    if (tensor.isUndefined || graph.count(tensor).known() == 0)
+      return;
+    Group &group = groups.emplace_back();
+    group.kernel.result = &tensor;
+    for (Expr size : tensor.sizes) {
+      group.kernel.indices.push_back(variable(group.vars.size(), size));
+      if (size.known() != 1)
+        group.vars.push_back(group.kernel.indices.back());
+    }
+    group.kernel.value = instantiate(group, tensor, group.kernel.indices, setOf(group.vars));
+  }
+
+  /// A tensor is fused if that computes no element twice.
+  bool tryInline(Tensor &tensor, const Facts &known) {
+    auto [group, load, _] = known.accesses[0];
+    VarSet used = load->free, parallel = setOf(group->kernel.indices);
+    bool isPerRow = known.isSummary && canSpread(*group, used);
+    Exprs reductions = collect(tensor.body, Kind::Reduce);
+    for (const Access &access : known.accesses)
+      if (access.group != group || access.load != load || (access.context != used && !isPerRow))
+        return false;
+    if (group->nodes > maxInlinedNodes || !isInjective(load->operands, group->vars))
+      return false;
+    size_t moreVars = 0;
+    for (Expr reduction : reductions) {
+      moreVars += reduction.vars().size();
+      if (group->hasContraction || (used != parallel && !isPerRow))
+        return false;
+      if (isContraction(reduction) && (group->hasReduction || group->kernel.rowVars))
+        return false;
+    }
+    if (group->vars.size() + moreVars > maxVars)
+      return false;
+    if (isPerRow && used != parallel)
+      group->kernel.rowVars = used;
+    group->inlined[load] = instantiate(*group, tensor, load->operands, used);
+    return true;
+  }
+
+  /// Whether a value for each of `rows` can be computed once, outside the kernel's other loops.
+  static bool canSpread(const Group &group, VarSet rows) {
+    constexpr double enoughRows = 4, shortRow = 8192;
+    VarSet parallel = setOf(group.kernel.indices);
+    if (rows == parallel)
+      return true;
+    if ((rows & ~parallel) || (rows & (rows + 1)) || group.hasContraction)
+      return false;
+    if (group.kernel.rowVars || group.hasReduction)
+      return rows != 0 && rows == group.kernel.rowVars;
+    return rows == 0 ? false : volume(group.vars, rows) >= enoughRows || volume(group.vars, parallel) <= shortRow;
+  }
+
+  /// The tensor's body at `indices`. A reduction runs over variables that the kernel already has where it can, so
+  /// that what it shares with other loops is the same expression.
+  Expr instantiate(Group &group, Tensor &tensor, ArrayRef<Expr> indices, VarSet context) {
+    VarSet taken = context;
+    Expr body = Rewrite([&](Expr expr, Rewrite &) -> Expr {
+      if (!expr.is(Kind::Var))
+        return {};
+      if (size_t(expr->number) < indices.size())
+        return indices[expr->number];
+      const Expr *found =
+          llvm::find_if(group.vars, [&](Expr var) { return !(var->free & taken) && var.extent() == expr.extent(); });
+      Expr var =
+          found != group.vars.end() ? *found : group.vars.emplace_back(variable(group.vars.size(), expr.extent()));
+      taken |= var->free;
+      return var;
+    })(tensor.body);
+    llvm::append_range(group.kernel.locations, tensor.locations);
+    record(group, body, context);
+    return body;
+  }
+
+  void record(Group &group, ArrayRef<Expr> roots, VarSet context) {
+    walk(roots, [&](Expr expr) {
+      group.nodes += expr.is(Kind::Apply) || expr.is(Kind::Load);
+      if (expr.is(Kind::Load))
+        facts[&expr.tensor()].accesses.push_back({&group, expr, context});
+      if (!expr.is(Kind::Reduce))
+        return true;
+      group.hasReduction = true;
+      group.hasContraction |= isContraction(expr);
+      record(group, expr.inits(), context);
+      record(group, expr.updates(), context | setOf(expr.vars()));
+      return false;
+    });
+  }
+
+  Graph &graph;
+  DenseMap<Tensor *, Facts> facts;
+  llvm::SetVector<Tensor *> rowMajor;
+  /// The last to run comes first.
+  std::deque<Group> groups;
+};
+
+} // namespace
+
+std::vector<Kernel> fuse(Graph &graph) { return Fuser(graph).run(); }
+
+} // namespace shale::plan

@@ -1,0 +1,85 @@
+// Building blocks of the graph, and the order of the planning stages.
+#include "shale/plan/Graph.h"
+
+#include "shale/dialect/arith/Ops.h"
+
+namespace shale::plan {
+namespace {
+
+/// Whether computing an element wherever it is needed costs no more than reading it would.
+bool isTrivial(Expr body) {
+  constexpr uint32_t maxWeight = 96;
+  if (body->weight > maxWeight || body->mayTrap)
+    return false;
+  if (body.is(Kind::Load))
+    return llvm::none_of(body->operands, [](Expr index) { return index->readsMemory; });
+  if (body->readsMemory)
+    return body->isKnown;
+  return body->weight <= maxWeight / 8 && collect(body, Kind::Reduce).empty();
+}
+
+} // namespace
+
+Exprs Tensor::vars() const {
+  Exprs list;
+  for (Expr size : sizes)
+    list.push_back(variable(list.size(), size));
+  return list;
+}
+
+Exprs Tensor::denseStrides(std::optional<unsigned> innermost) const {
+  if (sizes.empty())
+    return {};
+  Exprs dense(sizes.size(), sizes[0].pool().index(1));
+  Expr stride = innermost ? sizes[*innermost] : dense[0];
+  for (unsigned dimension = sizes.size(); dimension-- > 0;)
+    if (dimension != innermost)
+      dense[dimension] = std::exchange(stride, stride * sizes[dimension]);
+  return dense;
+}
+
+Tensor &Graph::add(Type element, ArrayRef<Expr> sizes, ArrayRef<Location> locations) {
+  return tensors.emplace_back(Tensor{element, Exprs(sizes), SmallVector<Location, 1>(locations)});
+}
+
+Tensor &Graph::addCopy(Tensor &source) {
+  Tensor &copy = add(source.element, source.sizes, source.locations);
+  copy.body = load(source, copy.vars());
+  return copy;
+}
+
+Expr Graph::load(Tensor &tensor, ArrayRef<Expr> indices) {
+  if (tensor.body && isTrivial(tensor.body))
+    return Rewrite([&](Expr expr, Rewrite &) { return expr.is(Kind::Var) ? indices[expr->number] : Expr(); })(
+        tensor.body);
+  Exprs operands(indices);
+  for (auto [index, size] : llvm::zip(operands, tensor.sizes))
+    if (size.known() == 1)
+      index = pool.index(0);
+  return pool.intern({Kind::Load, tensor.element, operands, 0, &tensor});
+}
+
+Expr Graph::buffer(Tensor &tensor) { return pool.intern({Kind::Buffer, tensor.element, {}, 0, &tensor.storage()}); }
+
+bool Graph::mayReorder(Expr reduction) const {
+  return combinerOf(reduction) && !(options.strictFp && reduction->type.isFloat());
+}
+
+bool isContraction(Expr reduction) {
+  Exprs factors = collect(reduction.updates(), [](Expr expr) {
+    return expr.is(Kind::Load) || expr.is(Kind::Read) || expr.is(Kind::Reduce);
+  });
+  VarSet summed = setOf(reduction.vars());
+  llvm::erase_if(factors, [&](Expr factor) { return !(factor->free & summed); });
+  return llvm::any_of(factors, [&](Expr factor) { return setOf(factors) & ~summed & ~factor->free; });
+}
+
+std::vector<Call> planCalls(Graph &graph) {
+  std::vector<Call> calls;
+  for (const Kernel &kernel : fuse(graph))
+    for (const Nest &nest : layOut(graph, kernel))
+      calls.push_back(schedule(graph, nest));
+  return calls;
+}
+
+} // namespace shale::plan

@@ -1,0 +1,143 @@
+// A run of tensor ops in normal form, and the kernels that are planned for it.
+#pragma once
+
+#include "shale/plan/Expr.h"
+#include "shale/plan/Options.h"
+
+#include <llvm/ADT/MapVector.h>
+
+namespace shale::plan {
+
+/// Exactly one of `input`, `constant`, `body`, `reshaped` and `pieces` gives its elements.
+struct Tensor {
+  /// A tensor that fills a window of a larger one.
+  struct Piece {
+    Tensor *source;
+    Exprs offsets;
+  };
+
+  Type element;
+  Exprs sizes;
+  /// Of the ops that it stands for.
+  SmallVector<Location, 1> locations;
+
+  /// A value of the program: a dense tensor, or a flat memref.
+  Value input;
+  DenseAttr constant;
+  /// The element at `vars()`. Variables with higher numbers belong to reductions.
+  Expr body;
+  /// The tensor that has the same elements in row-major order.
+  Tensor *reshaped = nullptr;
+  /// They do not overlap. What none of them covers is undefined.
+  std::vector<Piece> pieces;
+
+  /// Any elements will do.
+  bool isUndefined = false;
+  /// The program needs it, in storage that the program provides.
+  bool isResult = false;
+
+  /// The tensor whose storage it lives in, if not its own, and where in that it starts.
+  Tensor *host = nullptr;
+  Exprs offsets;
+  /// Of its storage. Empty until a layout is chosen.
+  Exprs strides;
+  /// The address of its first element, if that is not 0.
+  Expr start;
+
+  Exprs vars() const;
+  /// The tensor that owns its memory.
+  Tensor &storage() { return reshaped ? *reshaped : host ? *host : *this; }
+  /// Lays it out densely, with the dimension `innermost` last and the rest in order.
+  Exprs denseStrides(std::optional<unsigned> innermost = {}) const;
+};
+
+/// A loop nest that stores one tensor.
+struct Kernel {
+  Tensor *result;
+  /// One for each dimension of the result; 0 for those of size 1.
+  Exprs indices;
+  Expr value;
+  /// If not empty, the leading variables for each value of which a reduction is computed once and then spread.
+  VarSet rowVars = 0;
+  SmallVector<Location, 4> locations;
+};
+
+/// A kernel with its layouts chosen, over flat addresses.
+struct Nest {
+  /// Outermost first.
+  Exprs vars;
+  /// The variable that vectors run along; null if only reductions use vectors.
+  Expr lane;
+  uint16_t lanes = 0;
+  Expr place, value;
+  VarSet rowVars = 0;
+  /// Estimated, for one core.
+  double cycles = 0;
+  SmallVector<Location, 4> locations;
+};
+
+/// A kernel in its final form. Equal bodies need only one function.
+struct Call {
+  /// A Loop over tasks, whose only leaves from outside are Parameters.
+  Expr body;
+  /// The Symbol or Buffer for each Parameter.
+  Exprs arguments;
+  Location location;
+};
+
+class Graph {
+public:
+  Graph(Pool &pool, const Options &options) : pool(pool), options(options) {}
+
+  /// Tensors are added after those that they are made from.
+  Tensor &add(Type element, ArrayRef<Expr> sizes, ArrayRef<Location> locations = {});
+  Tensor &addCopy(Tensor &source);
+  /// The element at `indices`. Views, fills and small constant computations are looked through.
+  Expr load(Tensor &tensor, ArrayRef<Expr> indices);
+  Expr buffer(Tensor &tensor);
+  Expr count(const Tensor &tensor) { return pool.product(tensor.sizes); }
+  /// Whether a reduction's terms may be combined in any order.
+  bool mayReorder(Expr reduction) const;
+
+  Pool &pool;
+  const Options &options;
+  std::deque<Tensor> tensors;
+  /// The constant for each Table, by the columns and width of its panels.
+  DenseMap<std::tuple<Expr, int64_t, int64_t>, Tensor *> tables;
+};
+
+/// Whether a reduction uses some element for several of its results, as matrix products and convolutions do.
+bool isContraction(Expr reduction);
+
+/// "lines 3, 7".
+std::string sourceLines(Context &context, ArrayRef<Location> locations);
+
+// The stages, in order.
+
+/// Defines a tensor by `body`, as a sum of partial results if it is a reduction that is too deep for one kernel.
+Tensor &defineSplit(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
+/// The kernels that compute the graph's results, in an order in which they can run.
+std::vector<Kernel> fuse(Graph &graph);
+/// Chooses the layout of the kernel's result, if that is free, and the direction of its vectors. A second nest
+/// converts the result if the two cannot agree.
+SmallVector<Nest, 2> layOut(Graph &graph, const Kernel &kernel);
+/// Chooses tiles, loop order, packing and tasks.
+Call schedule(Graph &graph, const Nest &nest);
+
+/// When each temporary tensor lives, and where.
+struct MemoryPlan {
+  struct Lifetime {
+    /// Indices of calls.
+    size_t first, last;
+    /// In bytes. Without one, the tensor is allocated on its own.
+    std::optional<int64_t> arenaOffset;
+  };
+  llvm::MapVector<Tensor *, Lifetime> temporaries;
+  int64_t arenaBytes = 0;
+};
+MemoryPlan planMemory(Graph &graph, ArrayRef<Call> calls);
+
+/// All stages.
+std::vector<Call> planCalls(Graph &graph);
+
+} // namespace shale::plan

@@ -1,0 +1,351 @@
+// Reads values, views and concatenations into a graph.
+#include "shale/plan/Import.h"
+
+#include "shale/dialect/memref/Ops.h"
+#include "shale/dialect/tensor/Ops.h"
+
+namespace shale::plan {
+namespace {
+
+/// How far to look through the ops that made a value from outside.
+constexpr unsigned maxDepth = 24;
+
+bool canPlan(Type type) {
+  if (!type.isRanked() || type.isVector() || !type.element().isScalar() || type.rank() >= maxVars)
+    return false;
+  if (auto memref = type.as<MemRefType>())
+    return !memref.memorySpace() && memref.strided();
+  return !type.cast<TensorType>().encoding();
+}
+
+Exprs varsFor(ArrayRef<Expr> sizes) { return Tensor{.sizes = Exprs(sizes)}.vars(); }
+
+} // namespace
+
+Expr Importer::scalar(Value value, unsigned depth) {
+  if (Expr known = knownScalars.lookup(value))
+    return known;
+  Op op = value.producer();
+  Expr result;
+  if (Attr constant = value.constant(); constant.is<IntegerAttr, FloatAttr>()) {
+    result = pool.constant(constant);
+  } else if (auto dim = op.as(tensor::dim)) {
+    std::optional<int64_t> index = dim.index().constantInt();
+    Tensor *source = index && depth < maxDepth ? tensorFor(dim.source(), depth + 1) : nullptr;
+    if (source && uint64_t(*index) < source->sizes.size())
+      result = source->sizes[*index];
+  } else if (op.is(arith::addI, arith::subI, arith::mulI) && value.type().isIndex() && depth < maxDepth) {
+    constexpr uint32_t maxWeight = 32;
+    result = translate(op, {scalar(op.operand(0), depth + 1), scalar(op.operand(1), depth + 1)}, {});
+    result = result->weight <= maxWeight ? result : Expr();
+  }
+  return knownScalars[value] = result ? result : pool.symbol(value);
+}
+
+Exprs Importer::scalars(ArrayRef<Mixed> list) {
+  return Exprs(llvm::map_range(
+      list, [&](Mixed size) { return size.isLiteral() ? pool.index(size.literal()) : scalar(size.value()); }));
+}
+
+Expr Importer::canonical(Expr expr) {
+  if (equalSizes.empty() || !expr)
+    return expr;
+  return Rewrite([&](Expr part, Rewrite &self) {
+    Expr equal = equalSizes.lookup(part);
+    return equal ? equalSizes[part] = self(equal) : Expr();
+  })(expr);
+}
+
+void Importer::equate(Expr a, Expr b) {
+  a = canonical(a);
+  b = canonical(b);
+  if (!a.is(Kind::Symbol) || (b.is(Kind::Symbol) && b->id > a->id))
+    std::swap(a, b);
+  if (a.is(Kind::Symbol) && !llvm::is_contained(collect(b, Kind::Symbol), a))
+    equalSizes[a] = b;
+}
+
+Tensor &Importer::define(ArrayRef<Expr> sizes, Expr body, Op op) {
+  Tensor &tensor = graph.add(body->type, sizes, op.location());
+  tensor.body = body;
+  return tensor;
+}
+
+Tensor *Importer::tensorFor(Value value, unsigned depth) {
+  if (Tensor *known = tensors.lookup(value))
+    return known;
+  if (!canPlan(value.type()))
+    return nullptr;
+  Tensor *tensor =
+      value.producer() && value.type().isTensor() && depth < maxDepth ? view(value.producer(), depth + 1) : nullptr;
+  return tensors[value] = tensor ? tensor : external(value);
+}
+
+Tensor *Importer::external(Value value) {
+  Type type = value.type();
+  auto sizeOr = [&](Size known, function_ref<Value()> make) {
+    return known.isStatic() ? pool.index(known.value()) : pool.symbol(make());
+  };
+  Tensor &tensor = graph.add(type.element(), {});
+  tensor.input = value;
+  if (type.isTensor()) {
+    for (auto [dimension, size] : llvm::enumerate(type.shape()))
+      tensor.sizes.push_back(
+          sizeOr(size, [&] { return builder.create(tensor::dim, {value, builder.indexConstant(dimension)}); }));
+    return &tensor;
+  }
+  StridedLayout layout = *type.cast<MemRefType>().strided();
+  auto parts = builder.create(memref::extractStridedMetadata, {value});
+  tensor.input = parts.base();
+  tensor.start = sizeOr(layout.offset, [&] { return parts.offset(); });
+  for (unsigned dimension = 0; dimension < type.rank(); ++dimension) {
+    tensor.sizes.push_back(sizeOr(type.size(dimension), [&] { return parts.sizes()[dimension]; }));
+    tensor.strides.push_back(sizeOr(layout.strides[dimension], [&] { return parts.strides()[dimension]; }));
+  }
+  return &tensor;
+}
+
+/// An op that computes nothing: it fills, or picks elements by their indices.
+Tensor *Importer::view(Op op, unsigned depth) {
+  if (op.numResults() != 1 || !op.result().type().isTensor() || !canPlan(op.result().type()))
+    return nullptr;
+  Type type = op.result().type();
+  if (DenseAttr data = toDense(op.result().constant())) {
+    Tensor &tensor = graph.add(type.element(), scalars(mix(type.shape(), {})));
+    if (data.isSplat())
+      tensor.body = pool.constant(data.element(0));
+    else
+      tensor.constant = data;
+    return &tensor;
+  }
+  if (auto empty = op.as(tensor::empty)) {
+    Tensor &tensor = define(scalars(empty.sizes()), pool.constant(zeroOf(type.element())), op);
+    tensor.isUndefined = true;
+    return &tensor;
+  }
+  if (auto splat = op.as(tensor::splat))
+    return &define(scalars(splat.sizes()), scalar(splat.input()), op);
+  if (op.is(linalg::fill) && op.operand(0).type() == type.element()) {
+    Tensor *init = tensorFor(op.operand(1), depth);
+    return init ? &define(init->sizes, scalar(op.operand(0)), op) : nullptr;
+  }
+  if (!op.is(tensor::cast, tensor::extractSlice, tensor::expandShape, tensor::collapseShape, tensor::reshape))
+    return nullptr;
+  Tensor *source = tensorFor(op.operand(0), depth);
+  if (!source)
+    return nullptr;
+  if (op.is(tensor::cast)) {
+    for (auto [size, wanted] : llvm::zip(source->sizes, type.shape()))
+      if (wanted.isStatic())
+        equate(size, pool.index(wanted.value()));
+    return source;
+  }
+  if (op.is(tensor::reshape))
+    return type.hasStaticShape() ? reshape(*source, scalars(mix(type.shape(), {})), op) : nullptr;
+
+  Exprs sizes, indices;
+  if (auto slice = op.as(tensor::extractSlice)) {
+    SmallBitVector dropped = slice.dropped();
+    Exprs offsets = scalars(slice.offsets()), strides = scalars(slice.strides());
+    for (auto [dimension, size] : llvm::enumerate(scalars(slice.sizes()))) {
+      indices.push_back(offsets[dimension] + variable(sizes.size(), size) * strides[dimension]);
+      if (!dropped[dimension])
+        sizes.push_back(size);
+    }
+  } else if (auto expand = op.as(tensor::expandShape)) {
+    sizes = scalars(expand.outputShape());
+    for (auto [group, whole] : llvm::zip(expand.groups(), source->sizes)) {
+      Expr index = pool.index(0);
+      for (int64_t dimension : group)
+        index = index * sizes[dimension] + variable(dimension, sizes[dimension]);
+      indices.push_back(index);
+      equate(whole, pool.product(ArrayRef(sizes).slice(group[0], group.size())));
+    }
+  } else {
+    bool isLinear = true;
+    indices.assign(source->sizes.size(), pool.index(0));
+    for (const shaped::Group &group : op.as(tensor::collapseShape).groups()) {
+      Expr size = pool.product(ArrayRef(source->sizes).slice(group[0], group.size()));
+      auto isWide = [&](int64_t dimension) { return source->sizes[dimension].known() != 1; };
+      isLinear &= llvm::count_if(group, isWide) <= 1;
+      for (int64_t dimension : llvm::make_filter_range(group, isWide))
+        indices[dimension] = variable(sizes.size(), size);
+      sizes.push_back(size);
+    }
+    if (!isLinear)
+      return reshape(*source, sizes, op);
+  }
+  return &define(sizes, graph.load(*source, indices), op);
+}
+
+Tensor *Importer::reshape(Tensor &source, ArrayRef<Expr> sizes, Op op) {
+  if (source.body && !source.body->free && !source.body->readsMemory)
+    return &define(sizes, source.body, op);
+  Tensor &tensor = graph.add(source.element, sizes, op.location());
+  tensor.reshaped = &source.storage();
+  return &tensor;
+}
+
+/// The two side by side. Asking twice gives one tensor, so that growing concatenations share their start.
+Tensor &Importer::join(Tensor &first, Tensor &second, unsigned axis, Op op) {
+  Tensor *&joined = joins[{&first, &second, axis}];
+  if (!joined) {
+    joined = &graph.add(first.element, first.sizes, op.location());
+    joined->sizes[axis] = first.sizes[axis] + second.sizes[axis];
+    joined->pieces = {{&first, Exprs(first.sizes.size(), pool.index(0))}};
+    joined->pieces.push_back({&second, joined->pieces[0].offsets});
+    joined->pieces[1].offsets[axis] = first.sizes[axis];
+  }
+  return *joined;
+}
+
+Tensor &Importer::surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Op op) {
+  std::vector<Tensor::Piece> pieces{{&inside, Exprs(offsets)}};
+  Exprs start(sizes.size(), pool.index(0)), extent(sizes);
+  for (unsigned axis = 0; axis < sizes.size(); ++axis) {
+    Expr end = offsets[axis] + inside.sizes[axis];
+    for (auto [from, to] : {std::pair(pool.index(0), offsets[axis]), std::pair(end, sizes[axis])}) {
+      start[axis] = from;
+      extent[axis] = to - from;
+      if (from != to)
+        pieces.push_back({&define(extent, border, op), start});
+    }
+    start[axis] = offsets[axis];
+    extent[axis] = inside.sizes[axis];
+  }
+  Tensor &whole = graph.add(inside.element, sizes, op.location());
+  whole.pieces = std::move(pieces);
+  return whole;
+}
+
+/// An op that puts tensors into a larger one.
+Tensor *Importer::assemble(Op op) {
+  if (!op.is(tensor::pad, tensor::concat, tensor::insertSlice))
+    return nullptr;
+  SmallVector<Tensor *> inputs;
+  for (Value operand : op.operands())
+    if (operand.type().isTensor() && !inputs.emplace_back(tensorFor(operand)))
+      return nullptr;
+  Tensor *source = inputs[0];
+  if (auto concat = op.as(tensor::concat)) {
+    for (Tensor *next : llvm::drop_begin(inputs))
+      source = &join(*source, *next, concat.dim(), op);
+    return source;
+  }
+  if (auto pad = op.as(tensor::pad)) {
+    Exprs low = scalars(pad.low()), high = scalars(pad.high()), sizes;
+    for (auto [before, size, after] : llvm::zip(low, source->sizes, high)) {
+      if (before.known().value_or(0) < 0 || after.known().value_or(0) < 0)
+        return nullptr;
+      sizes.push_back(before + size + after);
+    }
+    Value border = pad.uniformValue();
+    if (!border || (pad.encloses(border) && !border.constant().is<IntegerAttr, FloatAttr>()))
+      return nullptr;
+    return &surround(*source, low, sizes, scalar(border), op);
+  }
+
+  auto insertion = op.as(tensor::insertSlice);
+  Tensor &dest = *inputs[1];
+  if (!insertion.window().hasUnitStrides() || insertion.dropped().any())
+    return nullptr;
+  Exprs offsets = scalars(insertion.offsets());
+  SmallVector<unsigned> partial;
+  for (auto [axis, size] : llvm::enumerate(scalars(insertion.sizes()))) {
+    equate(size, source->sizes[axis]);
+    if (offsets[axis].known() != 0 || canonical(size) != canonical(dest.sizes[axis]))
+      partial.push_back(axis);
+  }
+  if (partial.empty())
+    return source;
+  unsigned axis = partial[0];
+  Prefix prefix = prefixes.lookup(&dest);
+  if (partial.size() == 1 && dest.isUndefined && offsets[axis].known() == 0)
+    prefix = {source, axis};
+  else if (partial.size() == 1 && prefix.filled && prefix.axis == axis &&
+           canonical(offsets[axis]) == canonical(prefix.filled->sizes[axis]))
+    prefix.filled = &join(*prefix.filled, *source, axis, op);
+  else if (dest.body && !dest.body->free && !dest.body->readsMemory && !dest.body->mayTrap)
+    return &surround(*source, offsets, dest.sizes, dest.body, op);
+  else
+    return nullptr;
+  if (canonical(prefix.filled->sizes[axis]) == canonical(dest.sizes[axis]))
+    return prefix.filled;
+  Tensor &whole = graph.add(dest.element, dest.sizes, op.location());
+  whole.pieces = {{prefix.filled, Exprs(offsets.size(), pool.index(0))}};
+  prefixes[&whole] = prefix;
+  return &whole;
+}
+
+bool Importer::absorb(Op op) {
+  if (op.numResults() == 0 ||
+      !llvm::all_of(op.results(), [](Value result) { return result.type().isTensor() && canPlan(result.type()); }))
+    return false;
+  builder = Builder(op);
+  SmallVector<Tensor *, 2> results;
+  auto structured = linalg::Structured::of(op);
+  if (Tensor *viewed = view(op, 0)) {
+    tensors[op.result()] = viewed;
+    if (llvm::none_of(op.operands(), [&](Value operand) { return isPending(operand); }))
+      return false;
+    results = {viewed};
+  } else if (structured) {
+    for (unsigned init = 0; init < op.numResults() && !llvm::is_contained(results, nullptr); ++init)
+      results.push_back(structured.isOnTensors() ? structuredResult(structured, init) : nullptr);
+  } else if (auto generate = op.as(tensor::generate)) {
+    Exprs sizes = scalars(generate.sizes()), yielded = translateBody(op.entryBlock(), varsFor(sizes), {});
+    results = {yielded.empty() ? nullptr : &define(sizes, yielded[0], op)};
+  } else {
+    results = {assemble(op)};
+  }
+  if (llvm::is_contained(results, nullptr))
+    return false;
+  for (auto [value, tensor] : llvm::zip(op.results(), results))
+    tensors[value] = tensor;
+  return absorbed.insert(op);
+}
+
+Tensor *Importer::absorbOnBuffers(linalg::Structured op) {
+  bool capturesTensor =
+      !op.walkPreorder([](Op inner) { return inner.is(tensor::extract) ? Walk::Stop : Walk::Continue; });
+  Tensor *computed = op.numInits() == 1 && !capturesTensor ? structuredResult(op, 0) : nullptr;
+  if (!computed)
+    return nullptr;
+  const Tensor &init = *tensorFor(op.inits()[0]);
+  Tensor &written = graph.addCopy(*computed);
+  written.input = init.input;
+  written.start = init.start;
+  written.strides = init.strides;
+  written.isResult = true;
+  return &written;
+}
+
+SmallVector<Importer::Result> Importer::finish() {
+  SmallVector<Result> results;
+  for (Op op : absorbed)
+    for (Value value : op.results()) {
+      if (llvm::all_of(value.users(), [&](Op user) { return absorbed.contains(op.block()->ancestorOf(user)); }))
+        continue;
+      Tensor *tensor = tensors.lookup(value), *stored = &tensor->storage();
+      if (stored->isResult || stored->input || stored->constant)
+        stored = &graph.addCopy(*stored);
+      stored->isResult = true;
+      results.push_back({value, tensor->sizes, stored});
+    }
+  auto update = [&](MutableArrayRef<Expr> exprs) {
+    for (Expr &expr : exprs)
+      expr = canonical(expr);
+  };
+  for (Tensor &tensor : graph.tensors) {
+    update(tensor.sizes);
+    update(tensor.strides);
+    update(tensor.body);
+    for (Tensor::Piece &piece : tensor.pieces)
+      update(piece.offsets);
+  }
+  for (Result &result : results)
+    update(result.sizes);
+  return results;
+}
+
+} // namespace shale::plan

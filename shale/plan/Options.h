@@ -1,0 +1,30 @@
+// What the planner is told about the machine and about the user's wishes.
+#pragma once
+
+#include "shale/support/Prelude.h"
+
+namespace shale::plan {
+
+/// The facts about a processor from which vector widths, register tiles and cache blocks follow.
+struct Target {
+  /// From an LLVM architecture name and feature string, such as "x86_64" and "+avx2,+fma".
+  static Target describe(StringRef architecture, StringRef features);
+
+  unsigned vectorBits = 128;
+  unsigned vectorRegisters = 16;
+  bool hasFma = false;
+  int64_t firstCacheBytes = 32 << 10;
+  int64_t secondCacheBytes = 512 << 10;
+  /// Decides how finely work is divided, and never what is computed.
+  unsigned cores = 1;
+};
+
+struct Options {
+  Target target;
+  /// Keeps the order of float reductions, rounds every product, and calls the C library for math functions.
+  bool strictFp = false;
+  /// Where to describe each kernel, if anywhere.
+  llvm::raw_ostream *explanation = nullptr;
+};
+
+} // namespace shale::plan

@@ -1,0 +1,385 @@
+// Turns a nest into loops: their order and tiles, what is staged in scratch memory, and how tasks divide them.
+#include "shale/plan/Constants.h"
+#include "shale/plan/Cost.h"
+#include "shale/plan/Tiles.h"
+
+#include <cmath>
+
+namespace shale::plan {
+namespace {
+
+/// A task shorter than this many cycles is not worth waking another core for.
+constexpr double shortestTask = 8000;
+constexpr int64_t tasksPerCore = 4;
+
+Expr store(Expr place, Expr value) { return place.pool().intern({Kind::Store, {}, {place, value}}); }
+
+Expr loop(Expr var, Tile tile, ArrayRef<Expr> body, Expr begin = {}, Expr end = {}) {
+  Exprs operands{var, begin ? begin : var.pool().index(0), end ? end : var.extent()};
+  llvm::append_range(operands, body);
+  return var.pool().intern({.kind = Kind::Loop, .operands = operands, .tile = tile});
+}
+
+class Scheduler {
+public:
+  Scheduler(Graph &graph, const Nest &nest)
+      : graph(graph), pool(graph.pool), target(graph.options.target), nest(nest), order(nest.vars), value(nest.value) {}
+
+  Call run() {
+    Exprs reductions = collect(value, Kind::Reduce);
+    if (nest.rowVars || reductions.size() > 1 || (!reductions.empty() && hasInnerReduction(reductions[0])))
+      scheduleRows();
+    else if (!reductions.empty())
+      scheduleBlocks(reductions[0]);
+    else
+      tileMap(order, nest.lane, value);
+    if (innermost.empty())
+      innermost = {store(nest.place, value)};
+    Call call = parameterise(divideIntoTasks());
+    if (graph.options.explanation)
+      explain(*graph.options.explanation);
+    return call;
+  }
+
+private:
+  static bool hasInnerReduction(Expr reduction) { return !collect(reduction->operands, Kind::Reduce).empty(); }
+
+  Tile &tileOf(Expr var) { return tiles[var->number]; }
+
+  Expr scratch(Type element, Expr count) {
+    return pool.intern(
+        {.kind = Kind::Scratch, .type = element, .operands = count, .number = scratchCount++, .isPadded = true});
+  }
+
+  /// A new variable for the values that `var` has in its current tile.
+  Expr withinTile(Expr var) { return variable(nextVar++, lengthOf(var)); }
+
+  /// Tiles for loops that only map elements.
+  void tileMap(ArrayRef<Expr> vars, Expr lane, Expr element) {
+    if (!lane)
+      return;
+    // A long chain of operations needs independent ones beside it.
+    constexpr double longChain = 8, worthUnrolling = 4 * shortestTask;
+    bool unrolls = operationsCost(element, nest.lanes) >= longChain && nest.cycles > worthUnrolling;
+    tileOf(lane) = {uint16_t(unrolls ? target.vectorRegisters / 8 : 1), nest.lanes};
+    for (Expr read : collect(element, Kind::Read))
+      if (Expr other = transposedVar(read, lane, vars)) {
+        tileOf(lane).unroll = 1;
+        tileOf(other).unroll = nest.lanes;
+        notes += ", transposed in registers";
+        return;
+      }
+  }
+
+  /// Unsplit loops over `vars` that store `element`.
+  Expr mapLoops(ArrayRef<Expr> vars, Expr lane, Expr place, Expr element) {
+    Tiles outer = std::exchange(tiles, {});
+    tileMap(vars, lane, element);
+    Expr statement = store(place, element);
+    for (Expr var : llvm::reverse(vars))
+      statement = loop(var, tileOf(var), statement);
+    tiles = outer;
+    return statement;
+  }
+
+  /// Unrolls the last loop of each reduction, which runs beside `beside` others.
+  Expr unrollReductions(Expr root, int64_t beside) {
+    return Rewrite([&](Expr expr, Rewrite &self) -> Expr {
+      if (!expr.is(Kind::Reduce))
+        return {};
+      expr = self.inside(expr);
+      Expr last = expr.vars().back();
+      Tile tile = expr->tile;
+      constexpr int64_t chains = 4, shortWindow = 5;
+      if (tile.lanes) // Only sizes may decide this, since it changes the order of the terms.
+        tile.unroll = !isContraction(expr) && estimate(last.extent()) >= 2 * chains * tile.lanes ? chains : 1;
+      else
+        for (Expr read : collect(expr.updates(), Kind::Read)) {
+          if (nest.lane && transposedVar(read, nest.lane, last))
+            tile.unroll = nest.lanes;
+          else if (last.extent().known() && *last.extent().known() <= shortWindow && beside > 1 && overlaps(read, last))
+            tile.unroll = *last.extent().known();
+        }
+      return expr.with(tile);
+    })(root);
+  }
+
+  /// Whether steps of `var` read vectors that neighbouring rows of the block read too.
+  bool overlaps(Expr read, Expr var) {
+    return read.uses(nest.lane) && read.uses(var) && llvm::any_of(order, [&](Expr row) {
+             return row != nest.lane && tileOf(row).unroll > 1 && strideOf(read[1], row) == strideOf(read[1], var);
+           });
+  }
+
+  /// Reductions run for one row, then loops that use their results run over that row while it is in cache.
+  void scheduleRows() {
+    kind = "rows";
+    auto inRow = [&](Expr var) { return nest.rowVars && !(var->free & nest.rowVars); };
+    Exprs row(llvm::make_filter_range(order, inRow));
+    sharedLoops = order.size() - row.size();
+    if (!row.empty() && row.back() == nest.lane)
+      stageSharedParts(row);
+    value = unrollReductions(value, 1);
+    tileMap({}, nest.lane, value);
+  }
+
+  /// Keeps in scratch memory each costly part that both a reduction and the final loop would compute.
+  void stageSharedParts(ArrayRef<Expr> row) {
+    DenseSet<Expr> reduced;
+    walk(collect(value, Kind::Reduce), [&](Expr expr) { return reduced.insert(expr).second; });
+    constexpr double costly = 6;
+    Exprs shared = collect(value, [&](Expr expr) { return expr.is(Kind::Reduce) || reduced.contains(expr); });
+    for (Expr part : shared) {
+      if (!part.is(Kind::Apply) || !part->type || (part->free & setOf(row)) != setOf(row) ||
+          operationsCost(part, nest.lanes) < costly ||
+          !llvm::is_contained(collect(value, [&](Expr e) { return e == part; }), part))
+        continue;
+      Expr address = pool.index(0), count = pool.index(1);
+      for (Expr var : row) {
+        address = address * var.extent() + var;
+        count = count * var.extent();
+      }
+      Expr place = read(scratch(part->type, count + nest.lanes), address, ArrayRef(order).take_front(sharedLoops));
+      before[order[sharedLoops - 1]].push_back(mapLoops(row, nest.lane, place, unrollReductions(part, 1)));
+      value = substitute(value, part, place);
+      notes += ", a row staged";
+    }
+  }
+
+  /// A block of the reduction's results stays in registers while it runs.
+  void scheduleBlocks(Expr reduction) {
+    kind = isContraction(reduction) ? "contraction" : "reduction";
+    tiles = chooseRegisterTile(nest, reduction, target);
+    Expr scheduled = reduction;
+    if (reduction.uses(nest.lane))
+      scheduled = packOperands(reduction);
+    int64_t block = 1;
+    for (Expr var : order)
+      block *= tileOf(var).unroll;
+    scheduled = unrollReductions(scheduled, block);
+    value = substitute(value, reduction, scheduled);
+    constexpr double longEpilogue = 40;
+    if (nest.lane && block > 2 && operationsCost(value, nest.lanes) * double(block) > longEpilogue)
+      stageBlock(scheduled);
+  }
+
+  /// Arranges for the operands that vectors run along to be read in the order in which they lie in memory, and orders
+  /// the loops to keep them in cache.
+  Expr packOperands(Expr reduction) {
+    Expr lane = nest.lane;
+    int64_t width = tileOf(lane).step();
+    VarSet parallel = setOf(order), summed = setOf(reduction.vars());
+    Exprs operands = collect(reduction.updates(), [&](Expr expr) {
+      bool isShared = parallel & ~expr->free & reduction->free;
+      return expr.is(Kind::Read) || (expr.is(Kind::Apply) && expr->readsMemory && !expr->mayTrap && isShared &&
+                                     !(expr->free & accumulatorBit));
+    });
+    llvm::erase_if(operands, [&](Expr operand) { return !operand.uses(lane) || !(operand->free & summed); });
+    Exprs vars = allVars(order, reduction);
+    VarSet outside = 0;
+    bool isResident = true;
+    for (Expr operand : operands) {
+      double bytes = volume(vars, operand->free) * double(storageBytes(operand->type));
+      Expr packed = operand;
+      if (operand.is(Kind::Read) && operand[0].is(Kind::Table) && isContiguous(operand, lane))
+        packed = inPanels(operand, width);
+      else if (isWorthPacking(operand, bytes))
+        packed = inScratch(operand, reduction.vars(), width);
+      if (parallel & ~operand->free) {
+        outside |= operand->free;
+        isResident &= bytes <= double(target.secondCacheBytes) / 2 && !before.contains(lane);
+      }
+      reduction = substitute(reduction, operand, packed);
+    }
+    // A small operand is swept for each block of rows. Of a large one, one panel serves all rows.
+    sortBy(order, [&](Expr var) { return var == lane ? 1 : isResident || (var->free & outside) ? 0 : 2; });
+    return reduction;
+  }
+
+  bool isWorthPacking(Expr operand, double bytes) {
+    double uses = volume(order, ~operand->free), blocks = uses;
+    for (Expr var : order)
+      blocks /= operand.uses(var) ? 1 : tileOf(var).unroll;
+    if (!operand.is(Kind::Read) || !isContiguous(operand, nest.lane))
+      return blocks > 1;
+    double stored = estimate(graph.count(operand[0].tensor())) * double(storageBytes(operand->type));
+    bool isOnePanel = nest.lane.extent().known() == tileOf(nest.lane).step();
+    return blocks >= 4 && bytes > double(target.firstCacheBytes) / 2 && bytes <= 2 * stored && !isOnePanel;
+  }
+
+  Expr inPanels(Expr operand, int64_t width) {
+    Expr lane = nest.lane, origin = originOf(lane);
+    int64_t columns = *lane.extent().known();
+    Expr row = pool.index(0);
+    for (Expr term : termsOf(operand[1] - lane))
+      row = row + pool.product(term->operands) * (term->number / columns);
+    notes += ", weights packed at compile time";
+    return read(constant(operand[0], {columns, width}),
+                origin * (tableSize(operand[0]) / columns) + row * width + lane - origin);
+  }
+
+  Expr inScratch(Expr operand, ArrayRef<Expr> summed, int64_t width) {
+    Expr lane = nest.lane, column = withinTile(lane), row = pool.index(0), rows = pool.index(1);
+    Exprs vars(llvm::make_filter_range(summed, [&](Expr var) { return operand.uses(var); }));
+    for (Expr var : vars) {
+      row = row * var.extent() + var;
+      rows = rows * var.extent();
+    }
+    vars.push_back(column);
+    Expr panel = scratch(operand->type, rows * width);
+    Expr element = substitute(operand, lane, originOf(lane) + column);
+    before[lane].push_back(mapLoops(vars, column, read(panel, row * width + column), element));
+    notes += ", a panel packed";
+    return read(panel, row * width + lane - originOf(lane));
+  }
+
+  /// Puts the block in scratch memory and applies the rest of the kernel in a loop, which makes far less code.
+  void stageBlock(Expr reduction) {
+    Exprs tiled(llvm::make_filter_range(order, [&](Expr var) { return var != nest.lane && tileOf(var).unroll > 1; }));
+    tiled.push_back(nest.lane);
+    Exprs inner, shifted;
+    Expr written = pool.index(0), readBack = written;
+    int64_t count = 1;
+    for (Expr var : tiled) {
+      int64_t step = tileOf(var).step();
+      inner.push_back(withinTile(var));
+      shifted.push_back(originOf(var) + inner.back());
+      written = written * step + var - originOf(var);
+      readBack = readBack * step + inner.back();
+      count *= step;
+    }
+    Expr block = scratch(reduction->type, pool.index(count));
+    Expr element = substitute(substitute(value, reduction, read(block, readBack)), tiled, shifted);
+    Expr statement = store(substitute(nest.place, tiled, shifted), element);
+    for (Expr var : llvm::reverse(ArrayRef(inner).drop_back()))
+      statement = loop(var, {}, statement);
+    innermost = {store(read(block, written), reduction), loop(inner.back(), {1, nest.lanes}, statement)};
+  }
+
+  /// How many tasks the work is worth, at run time if its sizes are dynamic.
+  Expr tasksWanted() {
+    Expr points = pool.index(1);
+    double cyclesPerPoint = nest.cycles;
+    for (Expr var : allVars(nest.vars, nest.value))
+      if (!var.extent().known()) {
+        points = points * var.extent();
+        cyclesPerPoint /= estimate(var.extent());
+      }
+    double most = target.cores > 1 ? target.cores * tasksPerCore : 1, each = cyclesPerPoint / shortestTask;
+    Expr wanted =
+        each >= 1 ? points * int64_t(std::min(each, most)) : quotient(points, pool.index(std::ceil(1 / each)));
+    wanted = maximum(minimum(wanted, pool.index(int64_t(most))), pool.index(1));
+    return wanted.known() > target.cores ? pool.index(*wanted.known() / target.cores * target.cores) : wanted;
+  }
+
+  /// Cuts the outer loops into parts, as few of them as give enough tasks.
+  Expr divideIntoTasks() {
+    Expr one = pool.index(1), wanted = tasksWanted();
+    Exprs parts, blocks;
+    tasks = one;
+    for (auto [depth, var] : llvm::enumerate(order)) {
+      blocks.push_back(ceilQuotient(var.extent(), pool.index(tileOf(var).step())));
+      parts.push_back(depth < sharedLoops ? maximum(minimum(blocks.back(), ceilQuotient(wanted, tasks)), one) : one);
+      tasks = tasks * parts.back();
+      if (before.contains(var)) // Tasks that share a panel each pack it.
+        wanted = minimum(wanted, pool.index(target.cores));
+    }
+    // With no task, nothing that was hoisted out of an empty loop can run.
+    for (Expr var : order)
+      tasks = tasks * minimum(var.extent(), one);
+
+    Expr task = pool.intern({Kind::Var, one->type, tasks, taskVar}), rest = task;
+    Exprs body = innermost;
+    for (auto [var, count, blockCount] : llvm::reverse(llvm::zip(order, parts, blocks))) {
+      body.insert(body.begin(), before[var].begin(), before[var].end());
+      if (count == one) {
+        body = {loop(var, tileOf(var), body)};
+        continue;
+      }
+      Expr outer = quotient(rest, count), part = std::exchange(rest, outer) - outer * count;
+      auto edge = [&](Expr index) { return quotient(index * blockCount, count) * tileOf(var).step(); };
+      body = {loop(var, tileOf(var), body, edge(part), minimum(edge(part + 1), var.extent()))};
+    }
+    return loop(task, {}, body);
+  }
+
+  Expr constant(Expr table, Panels panels) {
+    Tensor *&tensor = graph.tables[{table, panels.columns, panels.width}];
+    if (!tensor) {
+      DenseAttr data = fillTable(table, panels);
+      tensor = &graph.add(table->type, pool.index(data.size()));
+      tensor->constant = data;
+    }
+    return pool.intern({.kind = Kind::Buffer, .type = table->type, .reference = tensor, .isPadded = true});
+  }
+
+  Call parameterise(Expr body) {
+    Call call{.location = nest.locations.empty() ? Location() : nest.locations[0]};
+    call.body = Rewrite([&](Expr expr, Rewrite &self) -> Expr {
+      if (expr.is(Kind::Table))
+        return self(constant(expr, {tableSize(expr), tableSize(expr)}));
+      if (!expr.is(Kind::Symbol) && !expr.is(Kind::Buffer))
+        return {};
+      call.arguments.push_back(expr);
+      Type type = expr.is(Kind::Symbol) ? expr->type : MemRefType::get({Size::dynamic()}, expr->type);
+      return pool.intern({.kind = Kind::Parameter,
+                          .type = type,
+                          .number = int64_t(call.arguments.size() - 1),
+                          .isPadded = expr->isPadded});
+    })(body);
+    return call;
+  }
+
+  void explain(llvm::raw_ostream &out) {
+    auto size = [](Expr extent) { return extent.known() ? std::to_string(*extent.known()) : "?"; };
+    auto describe = [&](Expr var, Tile tile) {
+      std::string text = size(var.extent());
+      if (tile.lanes)
+        return concat(text, " in ", tile.unroll, "x", tile.lanes, " lanes");
+      return tile.unroll > 1 ? concat(text, " by ", tile.unroll) : text;
+    };
+    out << (nest.value.is(Kind::Read)                     ? "copy"
+            : nest.value->readsMemory || nest.value->free ? kind
+                                                          : "fill")
+        << ", " << sourceLines(pool.context, nest.locations) << "\n  " << nest.value->type << " ["
+        << concat(llvm::map_to_vector(order, [&](Expr var) { return describe(var, tileOf(var)); })) << "]";
+    for (Expr reduction : collect(value, Kind::Reduce))
+      out << " over [" << concat(llvm::map_to_vector(reduction.vars(), [&](Expr var) {
+        return describe(var, var == reduction.vars().back() ? reduction->tile : Tile());
+      })) << "]";
+    out << notes << "; tasks: " << size(tasks) << "\n";
+  }
+
+  Graph &graph;
+  Pool &pool;
+  const Target &target;
+  const Nest &nest;
+  Exprs order;
+  Expr value, tasks;
+  Tiles tiles;
+  /// How many of the outer loops tasks may divide.
+  size_t sharedLoops = maxVars;
+  /// The statements at the start of each variable's loop, and those inside all loops.
+  DenseMap<Expr, Exprs> before;
+  Exprs innermost;
+  unsigned nextVar = maxVars;
+  int64_t scratchCount = 0;
+  StringRef kind = "map";
+  std::string notes;
+};
+
+} // namespace
+
+std::string sourceLines(Context &context, ArrayRef<Location> locations) {
+  SmallVector<unsigned> lines;
+  for (Location location : locations)
+    if (std::optional<SourcePosition> position = context.position(location))
+      lines.push_back(position->line);
+  llvm::sort(lines);
+  lines.erase(llvm::unique(lines), lines.end());
+  return lines.empty() ? "no known line" : concat(lines.size() == 1 ? "line " : "lines ", lines);
+}
+
+Call schedule(Graph &graph, const Nest &nest) { return Scheduler(graph, nest).run(); }
+
+} // namespace shale::plan

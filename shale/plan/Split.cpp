@@ -1,0 +1,68 @@
+// Cuts a deep reduction with few results into partial ones, which can run in parallel and each fit in cache.
+#include "shale/plan/Graph.h"
+
+namespace shale::plan {
+namespace {
+
+/// How many values of its first variable each partial result should cover; 0 to leave the reduction whole.
+/// It depends on sizes alone, so that results do not depend on the number of cores.
+int64_t chunkFor(Expr reduction, ArrayRef<Expr> outer) {
+  constexpr double termsInTask = 16384, depthInCache = 512, fewResults = 64;
+  Expr first = reduction.vars()[0];
+  double results = volume(outer), inner = volume(reduction.vars().drop_front());
+  bool contracts = isContraction(reduction) && results > fewResults;
+  double depth = contracts ? depthInCache : std::max(termsInTask / results, fewResults);
+  auto chunk = int64_t(std::max(depth / inner, 1.0));
+  if (!first.extent().known())
+    return results < 4 ? chunk : 0;
+  bool isDeep = contracts
+                    ? volume(reduction.vars()) >= 16 * depth && results <= 256 * 256 && reduction.vars().size() == 1
+                    : results <= fewResults * 4 && volume(reduction.vars()) >= std::max(4 * depth, 16 * results);
+  return isDeep && *first.extent().known() >= 2 * chunk ? chunk : 0;
+}
+
+} // namespace
+
+Tensor &defineSplit(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location) {
+  auto define = [&](ArrayRef<Expr> shape, Expr element) -> Tensor & {
+    Tensor &tensor = graph.add(element->type, shape, location);
+    tensor.body = element;
+    return tensor;
+  };
+  Exprs indices = Tensor{.sizes = Exprs(sizes)}.vars();
+  Exprs reductions = collect(body, Kind::Reduce);
+  if (reductions.size() != 1 || !graph.mayReorder(reductions[0]) || body->mayTrap)
+    return define(sizes, body);
+  Expr whole = reductions[0], first = whole.vars()[0];
+  int64_t chunk = chunkFor(whole, indices);
+  if (chunk == 0)
+    return define(sizes, body);
+
+  // The partial results have the chunk as their first dimension, so every other variable moves up by one.
+  Pool &pool = graph.pool;
+  Expr chunks = quotient(first.extent(), pool.index(chunk)), covered = chunks * chunk;
+  auto moved = [](Expr var, Expr extent) { return variable(var->number + 1, extent); };
+  Exprs vars{moved(first, pool.index(chunk))};
+  for (Expr var : whole.vars().drop_front())
+    vars.push_back(moved(var, var.extent()));
+  Expr update = Rewrite([&](Expr expr, Rewrite &) {
+    if (expr == first)
+      return variable(0, chunks) * chunk + vars[0];
+    return expr.is(Kind::Var) ? moved(expr, expr.extent()) : Expr();
+  })(whole.updates()[0]);
+  Exprs partialSizes{chunks};
+  llvm::append_range(partialSizes, sizes);
+  Tensor &partial = define(partialSizes, reduce(vars, identityOf(whole), update));
+  partial.strides = partial.denseStrides();
+
+  // What fills no chunk is reduced on the spot.
+  vars.assign(whole.vars().begin(), whole.vars().end());
+  vars[0] = variable(first->number, first.extent() - covered);
+  Expr rest = reduce(vars, whole.inits(), substitute(whole.updates()[0], first, covered + vars[0]));
+  Expr part = variable(whole.vars().back()->number + 1, chunks);
+  indices.insert(indices.begin(), part);
+  Expr sum = apply(*combinerOf(whole), {pool.accumulator(0, whole->type), graph.load(partial, indices)});
+  return define(sizes, substitute(body, whole, reduce(part, rest, sum)));
+}
+
+} // namespace shale::plan

@@ -1,0 +1,149 @@
+// Chooses the block of a reduction's results that is kept in registers.
+#include "shale/plan/Tiles.h"
+
+#include "shale/plan/Cost.h"
+
+#include <cmath>
+
+namespace shale::plan {
+namespace {
+
+/// The three directions of a block: two sets of rows, and vectors. Any may be absent.
+constexpr unsigned directions = 3;
+using Counts = std::array<int64_t, directions>;
+
+class Search {
+public:
+  Search(const Nest &nest, Expr reduction, const Target &target)
+      : nest(nest), target(target), reads(collect(reduction.updates(), Kind::Read)),
+        vectorVar(reduction->tile.lanes ? reduction.vars().back() : nest.lane), depth(volume(reduction.vars())),
+        accumulators(int64_t(reduction.updates().size())) {
+    llvm::erase_if(reads, [&](Expr read) { return !(read->free & setOf(reduction.vars())); });
+    walk(reduction.updates(), [&](Expr expr) {
+      if (expr.is(Kind::Apply) && (expr->free & accumulatorBit || expr->free == setOf(reads)))
+        work += operationCost(expr, nest.lanes);
+      return !expr.is(Kind::Reduce);
+    });
+    // Rows are worth most where vectors can be shared between them.
+    Exprs rows(llvm::make_filter_range(nest.vars, [&](Expr var) { return var != nest.lane && reduction.uses(var); }));
+    sortBy(rows, [&](Expr var) { return sharesVectors(var); });
+    vars[2] = reduction.uses(nest.lane) ? nest.lane : Expr();
+    vars[1] = rows.empty() ? Expr() : rows.back();
+    vars[0] = rows.size() < 2 ? Expr() : rows[rows.size() - 2];
+  }
+
+  Tiles run() const {
+    Counts best{1, 1, 1};
+    double least = INFINITY;
+    for (int64_t outer = 1; outer <= most(0); ++outer)
+      for (int64_t rows = 1; rows <= most(1); ++rows)
+        for (int64_t vectors = 1; vectors <= most(2); ++vectors)
+          if (Counts counts{outer, rows, vectors}; fits(counts) && cost(counts) < least) {
+            least = cost(counts);
+            best = counts;
+          }
+    Tiles tiles;
+    for (auto [var, count] : llvm::zip(vars, best))
+      if (var)
+        tiles[var->number].unroll = count;
+    if (nest.lane)
+      tiles[nest.lane->number].lanes = nest.lanes;
+    return tiles;
+  }
+
+private:
+  bool sharesVectors(Expr var) const {
+    return llvm::any_of(reads, [&](Expr read) { return read.uses(vectorVar) && !read.uses(var); });
+  }
+
+  /// Of rows or vectors.
+  int64_t extent(unsigned direction) const {
+    if (!vars[direction])
+      return 1;
+    return int64_t(std::ceil(estimate(vars[direction].extent()) / (direction == 2 ? nest.lanes : 1)));
+  }
+
+  int64_t most(unsigned direction) const {
+    constexpr int64_t longest = 16, mostWithPointers = 8, aliasingBytes = 4096;
+    int64_t limit = longest;
+    // Rows that need a pointer each, or that fall in one cache set, must be few.
+    for (Expr read : reads)
+      if (direction != 2 && read.uses(vars[direction])) {
+        std::optional<int64_t> stride = strideOf(read[1], vars[direction]).known();
+        if (!stride || *stride * storageBytes(read->type) % aliasingBytes == 0)
+          limit = mostWithPointers;
+      }
+    return std::clamp<int64_t>(extent(direction), 1, limit);
+  }
+
+  /// How many different values a block needs of a Read.
+  int64_t copies(Expr read, Counts counts) const {
+    int64_t product = 1;
+    for (auto [var, count] : llvm::zip(vars, counts))
+      product *= read.uses(var) ? count : 1;
+    return product;
+  }
+
+  bool fits(Counts counts) const {
+    if (counts[0] > 1 && counts[1] < extent(1) && nest.lane)
+      return false;
+    int64_t block = counts[0] * counts[1] * counts[2], held = 0;
+    for (Expr read : reads)
+      if (copies(read, counts) < block && read.uses(vars[2] ? vars[2] : vars[1]))
+        held += copies(read, counts);
+    int64_t temporaries = work > 0.5 ? 2 : 1;
+    return block * accumulators + held + temporaries <= target.vectorRegisters;
+  }
+
+  /// Of one step of the reduction, for one block.
+  double stepCost(Counts counts) const {
+    constexpr double latency = 4, loopOverhead = 0.7, vectorLoad = 1.8, scalarLoad = 0.5;
+    double vectorLoads = 0, scalarLoads = 0;
+    for (Expr read : reads)
+      (read.uses(vectorVar) ? vectorLoads : scalarLoads) += double(copies(read, counts));
+    double arithmetic = work * double(counts[0] * counts[1] * counts[2]);
+    double loads = std::max(vectorLoads * vectorLoad, (vectorLoads + scalarLoads) * scalarLoad);
+    return std::max({arithmetic, loads, latency}) + loopOverhead + (vectorLoads + scalarLoads) / 32;
+  }
+
+  /// Sums over whole and ragged blocks. Code that takes longer to compile than it saves in many runs loses.
+  double cost(Counts counts) const {
+    constexpr double cyclesPerInstruction = 8, worthSharing = 20000;
+    double cycles = 0, code = 0, blocks = 0;
+    for (unsigned ragged = 0; ragged < 1 << directions; ++ragged) {
+      Counts block = counts;
+      double number = 1;
+      for (unsigned direction = 0; direction < directions; ++direction) {
+        int64_t whole = extent(direction) / counts[direction], rest = extent(direction) % counts[direction];
+        bool isRagged = ragged >> direction & 1;
+        block[direction] = isRagged ? rest : counts[direction];
+        number *= double(isRagged ? rest > 0 : whole);
+      }
+      cycles += number * stepCost(block);
+      blocks += number;
+      code += number > 0 ? double(block[0] * block[1] * block[2]) * work * 4 : 0;
+    }
+    double others = volume(nest.vars, ~setOf(Exprs(llvm::make_filter_range(vars, [](Expr var) { return bool(var); }))));
+    cycles *= others * depth;
+    blocks *= others;
+    if (cycles > worthSharing) // Some cores idle during the last blocks.
+      cycles *= std::ceil(blocks / target.cores) * target.cores / blocks;
+    return cycles + code * cyclesPerInstruction;
+  }
+
+  const Nest &nest;
+  const Target &target;
+  Exprs reads;
+  Expr vectorVar;
+  double depth, work = 0;
+  int64_t accumulators;
+  std::array<Expr, directions> vars;
+};
+
+} // namespace
+
+Tiles chooseRegisterTile(const Nest &nest, Expr reduction, const Target &target) {
+  return Search(nest, reduction, target).run();
+}
+
+} // namespace shale::plan
