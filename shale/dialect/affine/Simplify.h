@@ -1,0 +1,35 @@
+// The folds and canonicalization patterns that the affine ops' definitions name.
+#pragma once
+
+#include "shale/dialect/affine/Ops.h"
+#include "shale/rewrite/Rewriter.h"
+
+namespace shale::affine {
+
+Folded foldApply(Apply op);
+Folded foldMinMax(Apply op);
+bool foldMinMaxInputs(Apply op);
+Folded foldLoad(Load op);
+/// Accesses the source of a memref.cast in place of its result.
+bool foldMemRefCasts(Op op);
+bool foldTrivialLoop(For op, SmallVectorImpl<Folded> &results);
+bool foldBounds(For op);
+bool foldParallelBounds(Parallel op);
+bool foldCondition(If op);
+bool foldDelinearize(Delinearize op, SmallVectorImpl<Folded> &results);
+Folded foldLinearize(Linearize op);
+bool foldBasis(Op op);
+
+/// For an op with fields named `map` and `inputs`.
+bool composeInputs(Op op, Rewriter &rewriter);
+std::vector<Pattern> minMaxPatterns();
+std::vector<Pattern> ifPatterns();
+std::vector<Pattern> delinearizePatterns();
+std::vector<Pattern> linearizePatterns();
+
+/// The loop whose counter `value` is; null if none.
+inline For loopOf(Value value) {
+  return value.isArgument() && value.index() == 0 ? value.block()->parent().as(for_) : For();
+}
+
+} // namespace shale::affine

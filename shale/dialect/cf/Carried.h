@@ -1,0 +1,69 @@
+// What the loops of affine and scf share: values that are carried from one trip to the next.
+#pragma once
+
+#include "shale/text/Parser.h"
+#include "shale/text/Printer.h"
+
+namespace shale::cf {
+
+/// An optional `keyword(%a = %x) -> (types)`. Appends the block's arguments, and sets the inits and result types.
+inline void parseCarried(Parser &p, OpState &state, StringRef keyword, FieldId inits, RegionArguments &arguments) {
+  if (!p.accept(keyword))
+    return;
+  OperandRefs initial;
+  p.assignments(arguments, initial);
+  state.resultTypes = initial.empty() ? p.optionalArrowTypes() : p.arrowTypes();
+  if (initial.size() != state.resultTypes.size())
+    fail(state.location, "the loop carries ", counted(initial.size(), "value"), ", but has ",
+         counted(state.resultTypes.size(), "result type"));
+  state.add(inits, p.resolve(initial, state.resultTypes));
+  for (auto [argument, type] : llvm::zip(MutableArrayRef(arguments).take_back(initial.size()), state.resultTypes))
+    argument.type = type;
+}
+
+inline void printCarried(Printer &p, StringRef keyword, Values carried, Values inits) {
+  if (!inits.empty())
+    ((p << ' ' << keyword).assignments(carried, inits) << " -> (").types(inits) << ')';
+}
+
+/// A result for each init.
+template <typename View> void inferFromInits(OpState &state) { state.resultTypes = state.get(View::initsField).types(); }
+
+template <typename View> void loopFlows(View loop, AddFlow add) {
+  for (Uses from : {loop.operandUses(View::initsField), loop.yield().operandUses()}) {
+    add(from, loop.carried());
+    add(from, loop.results());
+  }
+}
+
+/// The flows of an op whose results are what any of its blocks yields.
+inline void yieldFlows(Op op, AddFlow add) {
+  for (Region *region : op.regions())
+    for (Block &block : region->blocks())
+      if (!block.empty() && block.back().has(ReturnLike))
+        add(block.back().operandUses(), op.results());
+}
+
+/// ` -> (types) { ... } else { ... } {attributes}`, for either kind of if.
+inline void parseBranches(Parser &p, OpState &state) {
+  state.resultTypes = p.optionalArrowTypes();
+  p.body(state);
+  if (p.accept("else"))
+    p.body(state);
+  else
+    state.addRegion();
+  p.attrDict(state);
+}
+
+inline void printBranches(Op op, Printer &p) {
+  RegionStyle style{.entryArguments = false, .terminators = op.numResults() != 0};
+  (p << ' ').region(op.region(0), style);
+  if (!op.region(1).empty())
+    (p << " else ").region(op.region(1), style);
+}
+
+inline void verifyBranches(Op op) {
+  op.require(op.numResults() == 0 || !op.region(1).empty(), "has results, so it needs an else region");
+}
+
+} // namespace shale::cf
