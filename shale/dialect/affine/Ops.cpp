@@ -4,6 +4,8 @@
 #include "shale/dialect/cf/Carried.h"
 #include "shale/ir/Verifier.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace shale::affine {
 namespace {
 

@@ -24,7 +24,7 @@ struct For : Op {
   Value counter() const { return entryBlock().argument(0); }
   Values carried() const { return entryBlock().arguments().dropFront(); }
   Op yield() const { return entryBlock().back(); }
-  /// Nothing unless the distance between the bounds is constant.
+  /// Nothing unless both bounds are constant.
   std::optional<uint64_t> tripCount() const;
 };
 
@@ -164,6 +164,8 @@ void buildLoopNest(Builder &builder, ArrayRef<Mixed> lower, ArrayRef<Mixed> uppe
 /// Computes `expr` with arith ops.
 Value expand(Builder &builder, AffineExpr expr, Values dims, Values symbols = {});
 ValueList expand(Builder &builder, AffineMap map, Values inputs);
+/// The greatest or least of those.
+Value expandExtreme(Builder &builder, AffineMap map, Values inputs, bool isMax);
 /// Computes the results of an apply, min, max, delinearize or linearize op with arith ops.
 ValueList expand(Builder &builder, Op op);
 

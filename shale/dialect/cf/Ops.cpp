@@ -6,6 +6,8 @@
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace shale::cf {
 namespace {
 

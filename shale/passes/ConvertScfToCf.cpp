@@ -1,0 +1,173 @@
+// --convert-scf-to-cf: structured control flow becomes branches between blocks.
+#include "shale/dialect/arith/Ops.h"
+#include "shale/dialect/cf/Ops.h"
+#include "shale/dialect/scf/Ops.h"
+#include "shale/rewrite/Pass.h"
+
+namespace shale {
+namespace {
+
+/// Moves all that follows `op` to a block of its own.
+Block &splitAfter(Op op) {
+  op.require(bool(op.next()), "cannot become branches in a block that has no terminator");
+  return op.block()->splitAt(op.next());
+}
+
+/// Moves the blocks of `region` before `exit`, which its yields then branch to. Returns the entry block.
+Block *spliceRegion(Rewriter &b, Region &region, Block &exit) {
+  if (region.empty())
+    return &exit;
+  Block &entry = region.front();
+  for (Block &block : region.blocks())
+    if (Op yield = block.back(); yield.is(scf::yield)) {
+      b.before(yield).create(cf::br, {&exit, yield.operands()});
+      b.erase(yield);
+    }
+  exit.region()->takeBlocks(region, &exit);
+  return &entry;
+}
+
+void lowerFor(Rewriter &b, scf::For op) {
+  Block &exit = splitAfter(op), &header = op.entryBlock();
+  Op yield = op.yield();
+  Value counter = op.counter();
+  Block &body = header.splitAt(header.front());
+  exit.region()->takeBlocks(op.body(), &exit);
+  auto jump = [&](Builder at, Value next, Values carried) {
+    ValueList arguments{next};
+    llvm::append_range(arguments, carried);
+    at.create(cf::br, {&header, arguments});
+  };
+  jump(b.before(yield), b.before(yield).create(arith::addI, {counter, op.step()}), yield.operands());
+  b.erase(yield);
+  jump(b, op.lower(), op.inits());
+  Builder test = b.atEnd(header);
+  auto less = op.isUnsigned() ? arith::IntPredicate::Ult : arith::IntPredicate::Slt;
+  test.create(cf::condBr, {test.create(arith::cmpI, {less, counter, op.upper()}), &body, {}, &exit});
+  b.replace(op, header.arguments().dropFront());
+}
+
+void lowerIf(Rewriter &b, scf::If op) {
+  if (op.def().foldInPlace(op))
+    b.changed(op);
+  Block *join = &splitAfter(op);
+  if (op.numResults() != 0) {
+    Block &rest = join->splitAt(join->front());
+    join->addArguments(op.results().types(), op.location());
+    b.atEnd(*join).create(cf::br, {&rest});
+  }
+  b.create(cf::condBr,
+           {op.condition(), spliceRegion(b, op.thenRegion(), *join), {}, spliceRegion(b, op.elseRegion(), *join)});
+  b.replace(op, join->arguments());
+}
+
+void lowerWhile(Rewriter &b, scf::While op) {
+  Block &exit = splitAfter(op), &before = op.before().front(), *after = &op.after().front();
+  scf::Condition condition = op.condition();
+  Op yield = op.yield();
+  exit.region()->takeBlocks(op.before(), &exit);
+  if (after->hasOneOp() && yield.operands().equals(after->arguments())) {
+    after = &before;
+  } else {
+    exit.region()->takeBlocks(op.after(), &exit);
+    b.replace(yield, b.before(yield).create(cf::br, {&before, yield.operands()}));
+  }
+  b.create(cf::br, {&before, op.inits()});
+  b.before(condition).create(cf::condBr, {condition.condition(), after, condition.values(), &exit});
+  b.replace(op, condition.values());
+  b.erase(condition);
+}
+
+void lowerExecuteRegion(Rewriter &b, scf::ExecuteRegion op) {
+  Block &exit = splitAfter(op);
+  exit.addArguments(op.results().types(), op.location());
+  b.create(cf::br, {spliceRegion(b, op.body(), exit)});
+  b.replace(op, exit.arguments());
+}
+
+void lowerIndexSwitch(Rewriter &b, scf::IndexSwitch op) {
+  Block &exit = splitAfter(op);
+  exit.addArguments(op.results().types(), op.location());
+  SmallVector<cf::Jump> jumps(1);
+  SmallVector<APInt> values;
+  for (auto [value, region] : llvm::zip(op.cases(), op.caseRegions())) {
+    values.emplace_back(64, value);
+    jumps.push_back({spliceRegion(b, *region, exit)});
+  }
+  jumps.front().target = spliceRegion(b, op.defaultRegion(), exit);
+  cf::buildSwitch(b, b.create(arith::indexCast, {op.selector(), op.context().i64}), values, jumps);
+  b.replace(op, exit.arguments());
+}
+
+/// Replaces a parallel op by a nest of loops around `body`, whose terminator may reduce, and lowers those.
+void lowerNest(Rewriter &b, Op op, Values lower, Values upper, Values steps, Values inits) {
+  Block *innermost = nullptr;
+  ValueList results = scf::buildLoopNest(b, lower, upper, steps, inits, [&](Builder &inner, Values counters, Values carried) {
+    innermost = inner.block();
+    Op end = op.entryBlock().back();
+    b.inlineBlock(op.entryBlock(), *innermost, inner.position(), counters);
+    ValueList next;
+    for (auto [index, value] : llvm::enumerate(end.operands()))
+      next.push_back(b.inlineBody(end.entryBlock(index), end, {carried[index], value}).front());
+    b.erase(end);
+    return next;
+  });
+  SmallVector<scf::For> loops;
+  for (Block *block = innermost; block != op.block(); block = block->parent().block())
+    loops.emplace_back(block->parent());
+  b.replace(op, results);
+  for (scf::For loop : llvm::reverse(loops)) {
+    b.startAt(loop);
+    lowerFor(b, loop);
+  }
+}
+
+void lower(Rewriter &b, Op op) {
+  b.startAt(op);
+  if (op.is(scf::for_))
+    lowerFor(b, scf::For(op));
+  else if (op.is(scf::if_))
+    lowerIf(b, scf::If(op));
+  else if (op.is(scf::while_))
+    lowerWhile(b, scf::While(op));
+  else if (op.is(scf::executeRegion))
+    lowerExecuteRegion(b, scf::ExecuteRegion(op));
+  else if (op.is(scf::indexSwitch))
+    lowerIndexSwitch(b, scf::IndexSwitch(op));
+  else if (scf::Parallel loop = op.as(scf::parallel))
+    lowerNest(b, op, loop.lower(), loop.upper(), loop.steps(), loop.inits());
+  else if (scf::Forall forall = op.as(scf::forall)) {
+    op.require(op.numResults() == 0, "cannot become branches while it has shared outputs; bufferize it first");
+    ValueList lower = b.materialize(forall.lower()), upper = b.materialize(forall.upper());
+    lowerNest(b, op, lower, upper, b.materialize(forall.steps()), {});
+  }
+}
+
+/// Outer ops first and later ops first, so that no op or block is moved more than once.
+void collect(Op parent, SmallVectorImpl<Op> &ops) {
+  for (Region *region : parent.regions())
+    for (Block &block : region->blocks())
+      for (Op op : block.opsReversed())
+        if (!op.regions().empty()) {
+          ops.push_back(op);
+          collect(op, ops);
+        }
+}
+
+const PassDef pass({
+    .name = "convert-scf-to-cf",
+    .summary = "Lower structured control flow to branches",
+    .options = {{"allow-pattern-rollback", "Accepted for compatibility; it changes nothing", "true"}},
+    .run =
+        [](Op root, const PassOptions &) {
+          SmallVector<Op> ops;
+          collect(root, ops);
+          Rewriter rewriter(root.context());
+          for (Op op : ops)
+            if (!op.isErased())
+              lower(rewriter, op);
+        },
+});
+
+} // namespace
+} // namespace shale
