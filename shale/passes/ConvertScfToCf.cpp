@@ -1,31 +1,14 @@
 // --convert-scf-to-cf: structured control flow becomes branches between blocks.
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/cf/Ops.h"
-#include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/scf/Simplify.h"
 #include "shale/rewrite/Pass.h"
 
 namespace shale {
 namespace {
 
-/// Moves all that follows `op` to a block of its own.
-Block &splitAfter(Op op) {
-  op.require(bool(op.next()), "cannot become branches in a block that has no terminator");
-  return op.block()->splitAt(op.next());
-}
-
-/// Moves the blocks of `region` before `exit`, which its yields then branch to. Returns the entry block.
-Block *spliceRegion(Rewriter &b, Region &region, Block &exit) {
-  if (region.empty())
-    return &exit;
-  Block &entry = region.front();
-  for (Block &block : region.blocks())
-    if (Op yield = block.back(); yield.is(scf::yield)) {
-      b.before(yield).create(cf::br, {&exit, yield.operands()});
-      b.erase(yield);
-    }
-  exit.region()->takeBlocks(region, &exit);
-  return &entry;
-}
+using scf::spliceRegion;
+using scf::splitAfter;
 
 void lowerFor(Rewriter &b, scf::For op) {
   Block &exit = splitAfter(op), &header = op.entryBlock();
@@ -78,13 +61,6 @@ void lowerWhile(Rewriter &b, scf::While op) {
   b.erase(condition);
 }
 
-void lowerExecuteRegion(Rewriter &b, scf::ExecuteRegion op) {
-  Block &exit = splitAfter(op);
-  exit.addArguments(op.results().types(), op.location());
-  b.create(cf::br, {spliceRegion(b, op.body(), exit)});
-  b.replace(op, exit.arguments());
-}
-
 void lowerIndexSwitch(Rewriter &b, scf::IndexSwitch op) {
   Block &exit = splitAfter(op);
   exit.addArguments(op.results().types(), op.location());
@@ -106,11 +82,7 @@ void lowerNest(Rewriter &b, Op op, Values lower, Values upper, Values steps, Val
     innermost = inner.block();
     Op end = op.entryBlock().back();
     b.inlineBlock(op.entryBlock(), *innermost, inner.position(), counters);
-    ValueList next;
-    for (auto [index, value] : llvm::enumerate(end.operands()))
-      next.push_back(b.inlineBody(end.entryBlock(index), end, {carried[index], value}).front());
-    b.erase(end);
-    return next;
+    return scf::inlineReductions(end, b, carried);
   });
   SmallVector<scf::For> loops;
   for (Block *block = innermost; block != op.block(); block = block->parent().block())
@@ -131,7 +103,7 @@ void lower(Rewriter &b, Op op) {
   else if (op.is(scf::while_))
     lowerWhile(b, scf::While(op));
   else if (op.is(scf::executeRegion))
-    lowerExecuteRegion(b, scf::ExecuteRegion(op));
+    scf::inlineAsBlocks(scf::ExecuteRegion(op), b);
   else if (op.is(scf::indexSwitch))
     lowerIndexSwitch(b, scf::IndexSwitch(op));
   else if (scf::Parallel loop = op.as(scf::parallel))

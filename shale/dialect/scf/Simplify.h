@@ -25,7 +25,20 @@ inline bool replaceByBody(Op op, Rewriter &rewriter, Block &body, Values argumen
   return rewriter.replace(op, rewriter.inlineBody(body, op, arguments));
 }
 
-/// Nothing unless the bounds say it.
-std::optional<uint64_t> tripCount(Mixed lower, Mixed upper, Mixed step, bool isUnsigned = false);
+/// Moves all that follows `op` to a block of its own.
+Block &splitAfter(Op op);
+/// Moves the blocks of `region` before `exit`, which its yields then branch to. Returns where to enter them.
+Block *spliceRegion(Rewriter &rewriter, Region &region, Block &exit);
+bool inlineAsBlocks(ExecuteRegion op, Rewriter &rewriter);
+
+/// Replaces a parallel loop's terminator by its combinations of `totals` with its operands, and returns those.
+ValueList inlineReductions(Op terminator, Rewriter &rewriter, Values totals);
+
+/// The values of each list, one list after another.
+inline ValueList joined(Values first, Values second) {
+  ValueList all = first.toList();
+  llvm::append_range(all, second);
+  return all;
+}
 
 } // namespace shale::scf
