@@ -53,7 +53,8 @@ bool keepsShape(Value value, Value origin, Type type) {
       value = op.operand(0);
     else if (op && op.has(DestinationStyle))
       value = op.def().inits(op)[value.index()].get();
-    else if (For loop = op.as(for_); loop && keepsShape(loop.yield().operand(value.index()), loop.carried()[value.index()], type))
+    else if (For loop = op.as(for_);
+             loop && keepsShape(loop.yield().operand(value.index()), loop.carried()[value.index()], type))
       value = loop.inits()[value.index()];
     else if (op.is(if_) && keepsShape(op.entryBlock(1).back().operand(value.index()), origin, type))
       value = op.entryBlock().back().operand(value.index());
@@ -118,7 +119,7 @@ bool assumeComparison(While op, Rewriter &rewriter) {
     for (unsigned side : {0, 1}) {
       if (value != test.operand(side))
         continue;
-      for (Op user : SmallVector<Op>(argument.users())) {
+      for (Op user : SmallVector<Op>(argument.users().begin(), argument.users().end())) {
         arith::CmpI repeat = user.as(arith::cmpI);
         if (!repeat || repeat.isErased() || repeat.operand(side) != argument ||
             repeat.operand(1 - side) != test.operand(1 - side))
@@ -158,7 +159,8 @@ bool alignArguments(While op, Rewriter &rewriter) {
 bool sinkGuardedTail(While op, Rewriter &rewriter) {
   Condition end = op.condition();
   If guard = end.previous().as(if_);
-  if (!guard || guard.condition() != end.condition() || (!guard.elseRegion().empty() && !guard.entryBlock(1).hasOneOp()))
+  if (!guard || guard.condition() != end.condition() ||
+      (!guard.elseRegion().empty() && !guard.entryBlock(1).hasOneOp()))
     return false;
   Block &after = op.after().front();
   ValueList passed = end.values().toList();
@@ -184,7 +186,8 @@ bool sinkGuardedTail(While op, Rewriter &rewriter) {
     }
   end.setOperands(Condition::valuesField, passed);
   rewriter.erase(guard);
-  return rewriter.replace(op, rewriter.rebuild(op, op.inits(), Values(passed).types()).results().takeFront(op.numResults()));
+  return rewriter.replace(
+      op, rewriter.rebuild(op, op.inits(), Values(passed).types()).results().takeFront(op.numResults()));
 }
 
 /// The dimensions of a parallel loop that run more than once, or an unknown number of times.
@@ -223,7 +226,8 @@ struct LongDims {
 };
 
 bool dropShortDims(Parallel op, Rewriter &rewriter) {
-  LongDims dims{MixedList(op.lower()), MixedList(op.upper()), MixedList(op.steps())};
+  auto mixed = [](Values values) { return MixedList(values.begin(), values.end()); };
+  LongDims dims(mixed(op.lower()), mixed(op.upper()), mixed(op.steps()));
   if (dims.isEmpty)
     return rewriter.replace(op, op.inits().toList());
   if (dims.lower.size() == op.lower().size())
@@ -234,7 +238,8 @@ bool dropShortDims(Parallel op, Rewriter &rewriter) {
     rewriter.inlineBlock(op.entryBlock(), op);
     return rewriter.replace(op, inlineReductions(end, rewriter, op.inits()));
   }
-  Parallel smaller = rewriter.create(parallel, {dynamicsOf(dims.lower), dynamicsOf(dims.upper), dynamicsOf(dims.steps), op.inits()});
+  Parallel smaller =
+      rewriter.create(parallel, {dynamicsOf(dims.lower), dynamicsOf(dims.upper), dynamicsOf(dims.steps), op.inits()});
   smaller.body().takeBlocks(op.body());
   return rewriter.replace(op, smaller);
 }
@@ -244,8 +249,9 @@ bool mergeNested(Parallel outer, Rewriter &rewriter) {
   if (!inner || inner.next().next() || outer.numResults() != 0 || inner.numResults() != 0 ||
       llvm::any_of(inner.operands(), [&](Value bound) { return bound.block() == inner.block(); }))
     return false;
-  Parallel merged = rewriter.create(parallel, {joined(outer.lower(), inner.lower()), joined(outer.upper(), inner.upper()),
-                                               joined(outer.steps(), inner.steps())});
+  Parallel merged =
+      rewriter.create(parallel, {joined(outer.lower(), inner.lower()), joined(outer.upper(), inner.upper()),
+                                 joined(outer.steps(), inner.steps())});
   Block &body = merged.body().addBlock(merged.lower().types(), outer.location());
   rewriter.replaceUses(outer.counters(), body.arguments().takeFront(outer.lower().size()));
   rewriter.inlineBlock(inner.entryBlock(), body, {}, body.arguments().takeBack(inner.lower().size()));
@@ -317,7 +323,8 @@ bool runOnce(Forall op, Rewriter &rewriter) {
   ValueList results = op.inits().toList();
   rewriter.inlineBlock(op.entryBlock(), op, results);
   for (auto [write, target] : llvm::zip(end.entryBlock().ops(), targets))
-    results[target] = tensor::createInsertSlice(rewriter, write.operand(0), results[target], tensor::InsertSlice(write).window());
+    results[target] =
+        tensor::createInsertSlice(rewriter, write.operand(0), results[target], tensor::InsertSlice(write).window());
   rewriter.erase(end);
   return rewriter.replace(op, results);
 }
