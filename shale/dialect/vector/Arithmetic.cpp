@@ -124,11 +124,10 @@ void parseContract(Parser &parser, OpState &state) {
   state.set(Contract::iteratorsField, iteratorsFromStrings(state.attribute(Contract::iteratorsField)));
   Types types = parser.colonTypes();
   parser.expect("into");
-  types.push_back(parser.type());
-  if (operands.size() != 3 || types.size() != 3)
+  state.resultTypes = {parser.type()};
+  if (operands.size() != 3 || types.size() < 2)
     fail(state.location, "'vector.contract' takes three operands, the types of the first two, and the result's");
-  state.setOperands(parser.resolve(operands, types));
-  state.resultTypes = {types.back()};
+  state.setOperands(parser.resolve(operands, {types[0], types[1], state.resultTypes[0]}));
 }
 
 void printContract(Contract op, Printer &printer) {
@@ -161,7 +160,8 @@ void verifyContract(Contract op) {
   }
   op.require(contracts, "needs a reduction iterator that both factors use");
   Type expected = innerType(withDimensions(op.domain(acc.element()), op.maps()[2].dimPositions()), 0);
-  requireResultType(op, expected);
+  if (acc.shape() != expected.shape() || acc.isShaped() != acc.isVector())
+    requireResultType(op, expected);
   requireKind(op.location(), op.kind(), acc.element());
 }
 

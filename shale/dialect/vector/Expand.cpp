@@ -53,7 +53,8 @@ Value productOf(Builder &builder, Value lhs, Value rhs) {
 
 /// Reduces each row into the element of the accumulator that it belongs to.
 Value reduceRows(Builder &builder, const Terms &terms, Value mask) {
-  Value source = productOf(builder, terms.lhs, terms.rhs), acc = terms.acc;
+  Value source = productOf(builder, terms.lhs, terms.rhs);
+  Value acc = terms.kept.empty() ? reshape(builder, terms.acc, terms.acc.type().element()) : terms.acc;
   if (mask)
     source = select(builder, mask, source, neutral(builder, terms.kind, source.type()));
   forEachPosition(builder.location, lengthsOf(source.type()).drop_back(), [&](ArrayRef<int64_t> row) {
@@ -62,7 +63,7 @@ Value reduceRows(Builder &builder, const Terms &terms, Value mask) {
     Value reduced = builder.create(reduction, {terms.kind, lanes, at.empty() ? acc : extractAt(builder, acc, at)});
     acc = at.empty() ? reduced : insertAt(builder, reduced, acc, at);
   });
-  return acc;
+  return broadcastTo(builder, acc, terms.acc.type());
 }
 
 /// Brings the reduced dimensions outermost, and combines whole accumulators.

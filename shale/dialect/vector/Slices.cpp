@@ -200,7 +200,7 @@ bool simplifyShuffle(Shuffle op, Rewriter &rewriter) {
   if (first.rank() == 0 && picks.size() == 1)
     return rewriter.replace(op, broadcast, {op.operand(picks[0] != 0), op.result().type()});
   int64_t length = outerLength(op.first());
-  return first.rank() == 1 && first == op.second().type() && int64_t(picks.size()) == 2 * length &&
+  return first.rank() <= 1 && first == op.second().type() && int64_t(picks.size()) == 2 * length &&
          llvm::all_of(llvm::seq(2 * length),
                       [&](int64_t lane) { return picks[lane] == lane / 2 + lane % 2 * length; }) &&
          rewriter.replace(op, interleave, {op.first(), op.second()});

@@ -1,5 +1,5 @@
 // vector.transfer_read and vector.transfer_write: permuted, broadcast, masked and padded accesses.
-#include "shale/dialect/tensor/Ops.h"
+#include "shale/dialect/tensor/Patterns.h"
 #include "shale/dialect/vector/Common.h"
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
@@ -316,6 +316,8 @@ bool writeIntoDestination(tensor::InsertSlice op, Rewriter &rewriter) {
 
 const ExtraPattern insertOfWrittenSlice(tensor::insertSlice, writeIntoDestination);
 
+bool updateBeforeCasts(Op op, Rewriter &rewriter) { return !maskOf(op) && tensor::updateBeforeCasts(op, rewriter); }
+
 /// Whether it is on a tensor, and provably stays inside that in every dimension that it does not check.
 bool isSafeOnTensor(Op op) {
   Transfer transfer(op);
@@ -354,7 +356,7 @@ const Def<TransferWrite> transferWrite({
     .inits = [](TransferWrite op) { return op.operandUses(TransferWrite::baseField); },
     .fold = foldWrite,
     .foldInPlace = foldTransferInPlace<TransferWrite>,
-    .simplify = {skipOverwritten},
+    .simplify = {skipOverwritten, updateBeforeCasts},
 });
 
 } // namespace shale::vector
