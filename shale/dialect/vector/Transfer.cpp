@@ -274,7 +274,7 @@ Folded foldWrite(TransferWrite op) {
   Transfer read(earlier), write(op);
   bool copies = read.coversBase() && write.coversBase() && read.map.isIdentity() && write.map.isIdentity() &&
                 read.rank() && read.isInBounds() && write.isInBounds();
-  bool restores = read.base == write.base && haveSameLanes(read, write) && (!read.mask || read.mask == write.mask);
+  bool restores = read.base == write.base && haveSameLanes(read, write) && !read.mask && !write.mask;
   return copies || restores ? read.base : Value();
 }
 
