@@ -75,7 +75,8 @@ void storeElement(Value value, Value memref, ArrayRef<int64_t> indices, Machine 
 
 void runAffineLoad(affine::Load op, Machine &machine) {
   const View &source = machine.view(op.memref());
-  machine[op.result()] = machine.load(source, source.checkedOffsetOf(machine.evaluate(op.map(), op.inputs())), op.result().type());
+  machine[op.result()] =
+      machine.load(source, source.checkedOffsetOf(machine.evaluate(op.map(), op.inputs())), op.result().type());
 }
 
 /// The result is the old element, which `update` replaces.
@@ -98,7 +99,8 @@ void runAtomic(memref::AtomicRMW op, Machine &machine) {
 }
 
 /// Copies at once. `striding`, a stride and a number of elements for each, applies to the slower memory.
-void transfer(std::array<Value, 2> memrefs, std::array<Indices, 2> starts, Value elements, Values striding, Machine &machine) {
+void transfer(std::array<Value, 2> memrefs, std::array<Indices, 2> starts, Value elements, Values striding,
+              Machine &machine) {
   auto spaceOf = [](Value memref) {
     auto space = memorySpaceOf(memref.type()).as<IntegerAttr>();
     return space ? space.signedValue() : 0;
@@ -121,8 +123,9 @@ void transfer(std::array<Value, 2> memrefs, std::array<Indices, 2> starts, Value
 }
 
 void runDma(memref::DmaStart op, Machine &machine) {
-  transfer({op.source().memref, op.target().memref}, {machine.numbers(op.source().indices), machine.numbers(op.target().indices)},
-           op.count(), op.striding(), machine);
+  transfer({op.source().memref, op.target().memref},
+           {machine.numbers(op.source().indices), machine.numbers(op.target().indices)}, op.count(), op.striding(),
+           machine);
 }
 
 void runAffineDma(Op op, Machine &machine) {
@@ -171,7 +174,8 @@ void runMetadata(memref::ExtractStridedMetadata op, Machine &machine) {
 void runPointer(Op op, Machine &machine) {
   const View &view = machine.view(op.operand(0));
   if (view.buffer->address == 0)
-    view.buffer->address = std::exchange(machine.nextAddress, llvm::alignTo(machine.nextAddress + view.buffer->size + 1, 1 << 20));
+    view.buffer->address =
+        std::exchange(machine.nextAddress, llvm::alignTo(machine.nextAddress + view.buffer->size + 1, 1 << 20));
   machine[op.result()] = Datum::of(view.buffer->address + view.base);
 }
 
@@ -180,18 +184,36 @@ const Meaning memrefOps[] = {
     {memref::dealloc, [](Op op, Machine &machine) { release(op, *machine.view(op.operand(0)).buffer); }},
     {memref::realloc, runRealloc},
     {memref::getGlobal, runGetGlobal},
-    {memref::allocaScope, [](Op op, Machine &machine) { machine.inAllocationScope(op, [&] { machine.set(op.results(), machine.run(op.region())); }); }},
-    {memref::store, [](memref::Store op, Machine &machine) { storeElement(op.value(), op.memref(), machine.numbers(op.indices()), machine); }},
-    {affine::store, [](affine::Store op, Machine &machine) { storeElement(op.value(), op.memref(), machine.evaluate(op.map(), op.inputs()), machine); }},
+    {memref::allocaScope,
+     [](Op op, Machine &machine) {
+       machine.inAllocationScope(op, [&] { machine.set(op.results(), machine.run(op.region())); });
+     }},
+    {memref::store,
+     [](memref::Store op, Machine &machine) {
+       storeElement(op.value(), op.memref(), machine.numbers(op.indices()), machine);
+     }},
+    {affine::store,
+     [](affine::Store op, Machine &machine) {
+       storeElement(op.value(), op.memref(), machine.evaluate(op.map(), op.inputs()), machine);
+     }},
     {affine::load, runAffineLoad},
-    {memref::copy, [](memref::Copy op, Machine &machine) { copy(machine.view(op.source()), machine.view(op.target())); }},
+    {memref::copy,
+     [](memref::Copy op, Machine &machine) { copy(machine.view(op.source()), machine.view(op.target())); }},
     {memref::atomicRMW, runAtomic},
-    {memref::genericAtomicRMW, [](memref::GenericAtomicRMW op, Machine &machine) { updateElement(op, machine, [&](const Datum &old) { return machine.run(op.body(), {old})[0]; }); }},
+    {memref::genericAtomicRMW,
+     [](memref::GenericAtomicRMW op, Machine &machine) {
+       updateElement(op, machine, [&](const Datum &old) { return machine.run(op.body(), {old})[0]; });
+     }},
     {memref::dmaStart, runDma},
     {affine::dmaStart, runAffineDma},
-    {{&memref::prefetch, &affine::prefetch, &memref::dmaWait, &affine::dmaWait, &bufferization::deallocTensor}, [](Op, Machine &) {}},
-    {{&memref::assumeAlignment, &memref::distinctObjects}, [](Op op, Machine &machine) { machine.set(op.results(), machine[op.operands()]); }},
-    {memref::transpose, [](memref::Transpose op, Machine &machine) { machine[op.result()] = machine.view(op.source()).permuted(op.permutation().dimPositions()); }},
+    {{&memref::prefetch, &affine::prefetch, &memref::dmaWait, &affine::dmaWait, &bufferization::deallocTensor},
+     [](Op, Machine &) {}},
+    {{&memref::assumeAlignment, &memref::distinctObjects},
+     [](Op op, Machine &machine) { machine.set(op.results(), machine[op.operands()]); }},
+    {memref::transpose,
+     [](memref::Transpose op, Machine &machine) {
+       machine[op.result()] = machine.view(op.source()).permuted(op.permutation().dimPositions());
+     }},
     {memref::reinterpretCast, runReinterpretCast},
     {memref::view, runView},
     {memref::extractStridedMetadata, runMetadata},
@@ -205,7 +227,8 @@ void runAllocTensor(bufferization::AllocTensor op, Machine &machine) {
   if (op.copy())
     machine[op.result()] = machine.take(op.copy());
   else
-    machine[op.result()] = View::allocate(bytesOf(type.element()), machine.numbers(mix(type.shape(), op.dynamicSizes())), Uninitialised);
+    machine[op.result()] =
+        View::allocate(bytesOf(type.element()), machine.numbers(mix(type.shape(), op.dynamicSizes())), Uninitialised);
 }
 
 void runCopyToBuffer(Op op, Machine &machine) {
@@ -238,7 +261,8 @@ void runDealloc(bufferization::Dealloc op, Machine &machine) {
 const Meaning bufferizationOps[] = {
     {bufferization::allocTensor, runAllocTensor},
     {{&bufferization::clone, &bufferization::toBuffer}, runCopyToBuffer},
-    {bufferization::toTensor, [](Op op, Machine &machine) { machine[op.result()] = machine.view(op.operand(0)).copied(); }},
+    {bufferization::toTensor,
+     [](Op op, Machine &machine) { machine[op.result()] = machine.view(op.operand(0)).copied(); }},
     {bufferization::materializeInDestination, runMaterialize},
     {bufferization::dealloc, runDealloc},
 };
@@ -255,7 +279,9 @@ View allocateMemRef(Type type, ArrayRef<int64_t> sizes, ArrayRef<int64_t> symbol
 
   View view = View::over({}, 0, elementBytes, sizes);
   bool hasSymbols = memref.layout().is<StridedLayoutAttr>() && !symbols.empty();
-  auto inBytes = [&](Size size) { return wrappingMultiply(size.isStatic() ? size.value() : hasSymbols ? symbols.consume_front() : 0, elementBytes); };
+  auto inBytes = [&](Size size) {
+    return wrappingMultiply(size.isStatic() ? size.value() : hasSymbols ? symbols.consume_front() : 0, elementBytes);
+  };
   view.offset = inBytes(layout->offset);
   llvm::transform(layout->strides, view.strides.begin(), inBytes);
   if (view.count() == 0) {

@@ -34,11 +34,13 @@ void callExternal(Op op, func::Func callee, Values arguments, Machine &machine) 
   if (op.numResults() == 0)
     return;
   Type type = op.result().type();
-  if (op.numResults() > 1 || !returned || !type.isIntOrIndexOrFloat() || type.width() > 64 || type.isFloat() != returned->element.isFloat())
+  if (op.numResults() > 1 || !returned || !type.isIntOrIndexOrFloat() || type.width() > 64 ||
+      type.isFloat() != returned->element.isFloat())
     unsupported("expects (", op.results().types(), ") from @", callee.name().text(), ", which does not return that");
   Attr value = returned->at(0);
   machine[op.result()] = constantOf(type.isFloat() ? Attr(FloatAttr::get(type, value.cast<FloatAttr>().toDouble()))
-                                                   : IntegerAttr::get(type, value.cast<IntegerAttr>().signedValue()), type);
+                                                   : IntegerAttr::get(type, value.cast<IntegerAttr>().signedValue()),
+                                    type);
 }
 
 void callFunction(Op op, func::Func callee, Values arguments, Machine &machine) {
@@ -62,14 +64,23 @@ func::Func functionOf(const Datum &datum) {
 }
 
 const Meaning calls[] = {
-    {func::call, [](func::Call op, Machine &machine) { callFunction(op, functionOf(functionAt(op, op.callee(), machine)), op.arguments(), machine); }},
-    {func::callIndirect, [](func::CallIndirect op, Machine &machine) { callFunction(op, functionOf(machine[op.callee()]), op.arguments(), machine); }},
-    {func::constant, [](func::Constant op, Machine &machine) { machine[op.result()] = functionAt(op, op.value(), machine); }},
-    {cf::assert_, [](cf::Assert op, Machine &machine) {
+    {func::call,
+     [](func::Call op, Machine &machine) {
+       callFunction(op, functionOf(functionAt(op, op.callee(), machine)), op.arguments(), machine);
+     }},
+    {func::callIndirect,
+     [](func::CallIndirect op, Machine &machine) {
+       callFunction(op, functionOf(machine[op.callee()]), op.arguments(), machine);
+     }},
+    {func::constant,
+     [](func::Constant op, Machine &machine) { machine[op.result()] = functionAt(op, op.value(), machine); }},
+    {cf::assert_,
+     [](cf::Assert op, Machine &machine) {
        if (!machine.isTrue(op.condition()))
          undefined("failed: ", op.message().text());
      }},
-    {check::check, [](check::Check op, Machine &machine) {
+    {check::check,
+     [](check::Check op, Machine &machine) {
        if (!machine.isTrue(op.condition()))
          undefined("failed: ", check::describe(op.message().text(), machine.numbers(op.values())));
      }},
@@ -128,17 +139,20 @@ void runWhile(scf::While op, Machine &machine) {
 
 void runParallel(scf::Parallel op, Machine &machine) {
   Data totals = machine.take(op.inits());
-  forEachPoint(machine.numbers(op.lower()), machine.numbers(op.upper()), machine.numbers(op.steps()), op.counters(), machine, [&] {
-    for (auto [total, part, combiner] : llvm::zip(totals, machine.run(op.entryBlock()), op.reduce().combiners()))
-      total = machine.run(*combiner, {total, part})[0];
-  });
+  forEachPoint(machine.numbers(op.lower()), machine.numbers(op.upper()), machine.numbers(op.steps()), op.counters(),
+               machine, [&] {
+                 for (auto [total, part, combiner] :
+                      llvm::zip(totals, machine.run(op.entryBlock()), op.reduce().combiners()))
+                   total = machine.run(*combiner, {total, part})[0];
+               });
   machine.set(op.results(), std::move(totals));
 }
 
 /// Iterations run in order, and each sees what the earlier ones inserted.
 void runForall(scf::Forall op, Machine &machine) {
   machine.set(op.shared(), machine.take(op.inits()));
-  forEachPoint(machine.numbers(op.lower()), machine.numbers(op.upper()), machine.numbers(op.steps()), op.counters(), machine, [&] { machine.run(op.entryBlock()); });
+  forEachPoint(machine.numbers(op.lower()), machine.numbers(op.upper()), machine.numbers(op.steps()), op.counters(),
+               machine, [&] { machine.run(op.entryBlock()); });
   for (auto [result, shared] : llvm::zip(op.results(), op.shared()))
     machine[result] = std::move(machine[shared]);
 }
@@ -152,8 +166,10 @@ const Meaning structuredControl[] = {
     {scf::forall, runForall},
     {scf::inParallel, [](Op op, Machine &machine) { machine.run(op.region()); }},
     {scf::executeRegion, [](Op op, Machine &machine) { runChosen(op, op.region(), machine); }},
-    {scf::if_, [](scf::If op, Machine &machine) { runChosen(op, op.region(machine.isTrue(op.condition()) ? 0 : 1), machine); }},
-    {scf::indexSwitch, [](scf::IndexSwitch op, Machine &machine) { runChosen(op, op.regionFor(machine.number(op.selector())), machine); }},
+    {scf::if_,
+     [](scf::If op, Machine &machine) { runChosen(op, op.region(machine.isTrue(op.condition()) ? 0 : 1), machine); }},
+    {scf::indexSwitch, [](scf::IndexSwitch op,
+                          Machine &machine) { runChosen(op, op.regionFor(machine.number(op.selector())), machine); }},
 };
 
 // The affine dialect.
@@ -177,7 +193,8 @@ void runApply(affine::Apply op, Machine &machine) {
   Indices inputs = looseNumbers(op.inputs(), taint, machine);
   std::optional<Indices> results = taint == Clean ? evaluateMap(op.map(), inputs) : std::nullopt;
   machine[op.result()] = !results || results->empty() ? Datum::of(0, taint == Clean ? Poison : taint)
-                         : Datum::of(op.is(affine::max) ? *llvm::max_element(*results) : *llvm::min_element(*results));
+                                                      : Datum::of(op.is(affine::max) ? *llvm::max_element(*results)
+                                                                                     : *llvm::min_element(*results));
 }
 
 int64_t loopBound(AffineMap map, Values inputs, bool isLower, Machine &machine) {
@@ -187,8 +204,9 @@ int64_t loopBound(AffineMap map, Values inputs, bool isLower, Machine &machine) 
 
 void runAffineFor(affine::For op, Machine &machine) {
   Data carried = machine.take(op.inits());
-  forEachPoint(loopBound(op.lowerMap(), op.lowerInputs(), true, machine), loopBound(op.upperMap(), op.upperInputs(), false, machine),
-               op.step(), op.counter(), machine, [&] { runCarrying(op, carried, machine); });
+  forEachPoint(loopBound(op.lowerMap(), op.lowerInputs(), true, machine),
+               loopBound(op.upperMap(), op.upperInputs(), false, machine), op.step(), op.counter(), machine,
+               [&] { runCarrying(op, carried, machine); });
   machine.set(op.results(), std::move(carried));
 }
 
@@ -207,7 +225,8 @@ void runAffineParallel(affine::Parallel op, Machine &machine) {
       View total = machine.elements(result);
       machine[result] = part;
       if (const OpDef *combiner = arith::combiner(arith::AtomicKind(op.reduction(result.index()))))
-        machine.setElements(result, mapElements(*combiner, {total, machine.elements(result)}, {result.type(), result.type()}));
+        machine.setElements(result,
+                            mapElements(*combiner, {total, machine.elements(result)}, {result.type(), result.type()}));
     }
   });
 }

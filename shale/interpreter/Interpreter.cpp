@@ -24,7 +24,7 @@ Type flattened(Type type) {
   Type element = type.element();
   if (!element.isVector() || !type.isRanked())
     return type;
-  return TensorType::get(Sizes(llvm::concat<const Size>(type.shape(), element.shape())), element.element());
+  return TensorType::get(asShape(joined(lengthsOf(type), lengthsOf(element))), element.element());
 }
 
 void pass(const Array &array, Value argument, Machine &machine) {
@@ -83,12 +83,14 @@ Array toArray(const View &given, Type element) {
 void checkDefined(const View &view, const char *use) {
   view.check(false);
   if (auto found = view.findTaint())
-    undefined(use, " a value ", view.rank() ? concat("whose element [", found->second, "]") : "that", " is ", describe(found->first));
+    undefined(use, " a value ", view.rank() ? concat("whose element [", found->second, "]") : "that", " is ",
+              describe(found->first));
 }
 
 Outcome run(Op function, ArrayRef<Array> arguments, const Options &options) {
   ArrayRef<Type> inputs = functionType(function).inputs();
-  function.require(arguments.size() == inputs.size(), "takes ", counted(inputs.size(), "argument"), ", but is given ", arguments.size());
+  function.require(arguments.size() == inputs.size(), "takes ", counted(inputs.size(), "argument"), ", but is given ",
+                   arguments.size());
   for (auto [index, argument] : llvm::enumerate(arguments))
     checkArgument(concat("argument ", index), flattened(inputs[index]), argument);
 
@@ -129,7 +131,8 @@ std::vector<Array> interpret(Op function, ArrayRef<Array> arguments) {
   std::vector<Array> results;
   for (auto [index, result] : llvm::enumerate(outcome.results)) {
     if (auto found = llvm::find_if(result.taints, std::identity()); found != result.taints.end())
-      function.fail("returns a value that is ", interpreter::describe(*found), ": element ", found - result.taints.begin(), " of result ", index);
+      function.fail("returns a value that is ", interpreter::describe(*found), ": element ",
+                    found - result.taints.begin(), " of result ", index);
     results.push_back(result.array);
   }
   return results;

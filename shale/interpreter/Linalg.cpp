@@ -33,7 +33,8 @@ Nest makeNest(Structured op, Machine &machine) {
     nest.loops.push_back(nest.operands[operand].sizes[dimension]);
   for (auto [operand, map] : llvm::enumerate(op.maps())) {
     if (map.numResults() != nest.operands[operand].rank())
-      undefined("indexes ", counted(map.numResults(), "dimension"), " of ", op.operand(operand), ", whose rank is ", nest.operands[operand].rank());
+      undefined("indexes ", counted(map.numResults(), "dimension"), " of ", op.operand(operand), ", whose rank is ",
+                nest.operands[operand].rank());
     for (auto [dimension, expr] : llvm::enumerate(map.results())) {
       int64_t size = nest.operands[operand].sizes[dimension];
       if (!expr.isDim() || size == nest.loops[expr.position()])
@@ -130,7 +131,9 @@ private:
 
   explicit Rows(const Nest &nest) : nest(nest), op(nest.op), numInputs(op.numInputs()) {}
 
-  Register makeRegister(int64_t bytes) const { return {bytes, SmallVector<char, 0>(width * bytes), SmallVector<uint8_t, 0>(width)}; }
+  Register makeRegister(int64_t bytes) const {
+    return {bytes, SmallVector<char, 0>(width * bytes), SmallVector<uint8_t, 0>(width)};
+  }
 
   /// Puts the loops that index the outputs first, and picks the one of them that the lanes run along.
   bool chooseLoops() {
@@ -147,7 +150,8 @@ private:
       if (!maps[init].isProjectedPermutation(/*allowZeros=*/true) || maps[init].usedDims() != parallel)
         return false;
       for (auto [index, other] : llvm::enumerate(views)) {
-        bool isInPlace = index < numInputs && parallel.all() && other.offset == views[init].offset && other.strides == views[init].strides;
+        bool isInPlace = index < numInputs && parallel.all() && other.offset == views[init].offset &&
+                         other.strides == views[init].strides;
         if (index != init && other.buffer == views[init].buffer && !isInPlace && overlap(other, views[init]))
           return false;
       }
@@ -162,7 +166,9 @@ private:
     return true;
   }
 
-  static bool overlap(const View &a, const View &b) { return a.extent().first < b.extent().second && b.extent().first < a.extent().second; }
+  static bool overlap(const View &a, const View &b) {
+    return a.extent().first < b.extent().second && b.extent().first < a.extent().second;
+  }
 
   /// A value that is the same at every point is a view without strides.
   unsigned slotOf(Value value, Machine &machine) {
@@ -183,7 +189,9 @@ private:
 
   bool compile(Machine &machine) {
     Block &body = op.body();
-    auto areScalars = [](Values values) { return llvm::all_of(values, [](Value value) { return value.type().isScalar(); }); };
+    auto areScalars = [](Values values) {
+      return llvm::all_of(values, [](Value value) { return value.type().isScalar(); });
+    };
     if (!areScalars(body.arguments()))
       return false;
     for (Value argument : body.arguments())
@@ -232,13 +240,15 @@ private:
       char *results[] = {first.data.data(), instruction.results.back().data.data()};
       bool isTainted = false;
       try {
-        isTainted = runLanes(instruction.evaluation, instruction.op.operands(), count, operands, results, first.taints.data());
+        isTainted =
+            runLanes(instruction.evaluation, instruction.op.operands(), count, operands, results, first.taints.data());
       } catch (Stop &stop) {
         stop.op = instruction.op;
         throw;
       }
       for (auto [index, result] : llvm::enumerate(instruction.results))
-        lanes[instruction.firstResult + index] = {result.data.data(), result.bytes, isTainted ? first.taints.data() : nullptr, 1};
+        lanes[instruction.firstResult + index] = {result.data.data(), result.bytes,
+                                                  isTainted ? first.taints.data() : nullptr, 1};
     }
     // Into the other set of registers, since one total may be yielded as another.
     std::swap(totals[0], totals[1]);
@@ -310,15 +320,18 @@ private:
 };
 
 void runSoftmax(linalg::Softmax op, Machine &machine) {
-  View input = machine.view(op.input()), output = op.numResults() ? machine.updatable(op.init()) : machine.view(op.init());
+  View input = machine.view(op.input()),
+       output = op.numResults() ? machine.updatable(op.init()) : machine.view(op.init());
   Type type = op.input().type().element();
   if (!type.isFloat() || type != op.init().type().element())
     unsupported("has no meaning from ", type, " to ", op.init().type().element());
-  Indices others(llvm::seq<int64_t>(input.rank()));
-  others.erase(others.begin() + op.dimension());
-  auto across = [&](const OpDef &combiner, const View &view) { return reduceElements(combiner, type, view, op.dimension()).spread(input.sizes, others); };
+  Indices others = dimensionsOf(input.rank(), op.dimension());
+  auto across = [&](const OpDef &combiner, const View &view) {
+    return reduceElements(combiner, type, view, op.dimension()).spread(input.sizes, others);
+  };
   if (!input.isEmpty()) {
-    View powers = mapElements(math::exp, mapElements(arith::subF, {input, across(arith::maxNumF, input)}, {type, type}), type);
+    View powers =
+        mapElements(math::exp, mapElements(arith::subF, {input, across(arith::maxNumF, input)}, {type, type}), type);
     input = mapElements(arith::divF, {powers, across(arith::addF, powers)}, {type, type});
   }
   copy(input, output);
@@ -340,8 +353,10 @@ void runTiling(Op op, Machine &machine) {
     }
     padded[dimension] = countOf({count, tile});
     bool mayPad = op.is(linalg::unpack) || linalg::Pack(op).padding();
-    if (count != llvm::divideCeilSigned(plain.sizes[dimension], tile) || (!mayPad && padded[dimension] != plain.sizes[dimension]))
-      undefined("has sizes that disagree: dimension ", dimension, " is ", plain.sizes[dimension], ", but there are ", counted(count, "tile"), " of ", tile);
+    if (count != llvm::divideCeilSigned(plain.sizes[dimension], tile) ||
+        (!mayPad && padded[dimension] != plain.sizes[dimension]))
+      undefined("has sizes that disagree: dimension ", dimension, " is ", plain.sizes[dimension], ", but there are ",
+                counted(count, "tile"), " of ", tile);
   }
   Indices origin(plain.rank());
   if (op.is(linalg::unpack))

@@ -190,9 +190,7 @@ void Machine::setElements(Value result, View view) {
   values[result] = result.type().isShaped() ? Datum(std::move(view)) : load(view, view.offset, result.type());
 }
 
-View Machine::updatable(Value operand) {
-  return unshared(take(operand));
-}
+View Machine::updatable(Value operand) { return unshared(take(operand)); }
 
 Datum Machine::load(const View &from, int64_t offset, Type element) {
   const Buffer &buffer = *from.buffer;
@@ -317,7 +315,8 @@ Data Machine::call(Op function, Data arguments) {
   }
   if (stackBase - static_cast<const char *>(__builtin_frame_address(0)) > maxStackBytes ||
       activation->depth * int64_t(activation->slots.size()) > maxSavedValues)
-    throw Stop{Ending::Exhausted, concat("recurses too deeply: ", counted(callers.size(), "call"), " have not returned")};
+    throw Stop{Ending::Exhausted,
+               concat("recurses too deeply: ", counted(callers.size(), "call"), " have not returned")};
 
   std::vector<Datum> saved;
   if (activation->depth++ > 0) {
@@ -364,7 +363,8 @@ Error Machine::explain(Stop stop, Op entry) const {
       error.notes.push_back({{}, concat("and ", counted(callers.size() - depth - 1, "more call"))});
       break;
     }
-    error.notes.push_back({caller.location(), concat("called from here, in @", symbolName(caller.enclosing(FunctionLike)).text())});
+    error.notes.push_back(
+        {caller.location(), concat("called from here, in @", symbolName(caller.enclosing(FunctionLike)).text())});
   }
   return error;
 }

@@ -28,6 +28,20 @@ std::string describe(ArrayRef<int64_t> sizes) {
   return sizes.empty() ? "rank 0" : llvm::join(llvm::map_range(sizes, llvm::itostr), "x");
 }
 
+Indices dimensionsOf(size_t rank, ArrayRef<int64_t> except) {
+  Indices dimensions;
+  for (int64_t dimension : llvm::seq<int64_t>(int64_t(rank)))
+    if (!llvm::is_contained(except, dimension))
+      dimensions.push_back(dimension);
+  return dimensions;
+}
+
+Indices joined(ArrayRef<int64_t> first, ArrayRef<int64_t> second) {
+  Indices both(first);
+  llvm::append_range(both, second);
+  return both;
+}
+
 int64_t countOf(ArrayRef<int64_t> sizes) {
   int64_t count = 1;
   bool overflows = false;
@@ -88,7 +102,8 @@ void Buffer::refuse(int64_t offset, int64_t length, bool writes) const {
   } else if (writes && kind == Kind::Constant) {
     stop.message = "writes to a constant";
   } else {
-    stop.message = concat(verb, " ", counted(length, "byte"), " at offset ", offset, ", out of bounds for an allocation of ", size);
+    stop.message = concat(verb, " ", counted(length, "byte"), " at offset ", offset,
+                          ", out of bounds for an allocation of ", size);
   }
   if (madeBy)
     stop.notes.push_back({madeBy.location(), "the memory comes from here"});
@@ -132,7 +147,8 @@ std::pair<int64_t, int64_t> View::extent() const {
   int64_t first = offset, end = wrappingAdd(offset, elementBytes), length = 0;
   for (auto [size, stride] : llvm::zip(sizes, strides)) {
     int64_t reach = 0, &edge = stride < 0 ? first : end;
-    if (llvm::MulOverflow(size - 1, stride, reach) || llvm::AddOverflow(edge, reach, edge) || llvm::SubOverflow(end, first, length))
+    if (llvm::MulOverflow(size - 1, stride, reach) || llvm::AddOverflow(edge, reach, edge) ||
+        llvm::SubOverflow(end, first, length))
       undefined("is out of bounds: its strides reach past any address");
   }
   return {first, end};
@@ -172,8 +188,12 @@ View View::slice(ArrayRef<int64_t> starts, ArrayRef<int64_t> lengths, ArrayRef<i
 }
 
 View View::at(ArrayRef<int64_t> indices) const {
-  return {buffer, offsetOf(indices), elementBytes, Indices(ArrayRef(sizes).drop_front(indices.size())),
-          Indices(ArrayRef(strides).drop_front(indices.size())), base};
+  return {buffer,
+          offsetOf(indices),
+          elementBytes,
+          Indices(ArrayRef(sizes).drop_front(indices.size())),
+          Indices(ArrayRef(strides).drop_front(indices.size())),
+          base};
 }
 
 View View::permuted(ArrayRef<int64_t> dimensions) const {
@@ -201,12 +221,13 @@ View View::spread(ArrayRef<int64_t> newSizes, ArrayRef<int64_t> dimensions) cons
 }
 
 View View::broadcast(ArrayRef<int64_t> newSizes) const {
-  return spread(newSizes, Indices(llvm::seq<int64_t>(int64_t(newSizes.size() - rank()), newSizes.size())));
+  return spread(newSizes, ArrayRef<int64_t>(dimensionsOf(newSizes.size())).take_back(rank()));
 }
 
 View View::reshaped(ArrayRef<int64_t> newSizes) const {
   if (countOf(newSizes) != count())
-    undefined("cannot give the ", counted(count(), "element"), " of ", describe(sizes), " the shape ", describe(newSizes));
+    undefined("cannot give the ", counted(count(), "element"), " of ", describe(sizes), " the shape ",
+              describe(newSizes));
   if (!isPacked() && isUniform())
     return permuted({}).broadcast(newSizes);
   View whole = packed(), view = over(whole.buffer, whole.offset, elementBytes, newSizes);
@@ -259,7 +280,8 @@ void copy(const View &from, const View &to) {
   int64_t length = from.sizes.back(), fromStep = from.strides.back(), toStep = to.strides.back();
   int64_t bytes = from.elementBytes;
   bool hasTaints = from.buffer->taints || to.buffer->taints;
-  const uint8_t *taints = hasTaints && (from.buffer->taints || bytes > Datum::inlineBytes) ? from.buffer->allTaints() : nullptr;
+  const uint8_t *taints =
+      hasTaints && (from.buffer->taints || bytes > Datum::inlineBytes) ? from.buffer->allTaints() : nullptr;
   spend(from.count());
   forEachIndex(ArrayRef(from.sizes).drop_back(), [&](ArrayRef<int64_t> row) {
     int64_t source = from.offsetOf(row), target = to.offsetOf(row);

@@ -38,6 +38,9 @@ inline void spend(int64_t steps) {
 
 using Indices = SmallVector<int64_t, 6>;
 
+/// The numbers below `rank`, but for those in `except`.
+Indices dimensionsOf(size_t rank, ArrayRef<int64_t> except = {});
+Indices joined(ArrayRef<int64_t> first, ArrayRef<int64_t> second);
 /// Fails if a size is negative, or if the product overflows.
 int64_t countOf(ArrayRef<int64_t> sizes);
 /// Visits every index in row-major order, at a step each.

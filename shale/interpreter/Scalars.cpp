@@ -32,7 +32,9 @@ SmallVector<View, 2> evaluateEach(const Evaluation &evaluation, ArrayRef<View> o
   SmallVector<View, 2> results;
   char *to[Evaluator::maxResults];
   for (unsigned index = 0; index < numResults; ++index)
-    to[index] = results.emplace_back(View::allocate(evaluation.result(index).bytes, isUniform ? ArrayRef<int64_t>() : sizes)).data();
+    to[index] =
+        results.emplace_back(View::allocate(evaluation.result(index).bytes, isUniform ? ArrayRef<int64_t>() : sizes))
+            .data();
   SmallVector<uint8_t, 64> taints;
   taints.resize_for_overwrite(count);
   bool isTainted = runLanes(evaluation, described, count, lanes, to, taints.data());
@@ -63,7 +65,8 @@ const Meaning select(arith::select, [](arith::Select op, Machine &machine) {
   machine[op.result()] = std::move(chosen);
 });
 
-const Meaning sizeOf(indexes::sizeOf, [](Op op, Machine &machine) { machine[op.result()] = Datum::of(op.result().type().width()); });
+const Meaning sizeOf(indexes::sizeOf,
+                     [](Op op, Machine &machine) { machine[op.result()] = Datum::of(op.result().type().width()); });
 
 const Meaning unreachable(ub::unreachable, [](Op, Machine &) { undefined("was reached"); });
 
@@ -86,7 +89,8 @@ Datum constantOf(Attr value, Type type) {
   if (DenseAttr dense = toDense(value)) {
     auto buffer = std::make_shared<Buffer>(dense.blob()->bytes());
     int64_t bytes = bytesOf(type.element());
-    return dense.isSplat() ? View::over(buffer, 0, bytes, {}).broadcast(lengthsOf(type)) : View::over(buffer, 0, bytes, lengthsOf(type));
+    return dense.isSplat() ? View::over(buffer, 0, bytes, {}).broadcast(lengthsOf(type))
+                           : View::over(buffer, 0, bytes, lengthsOf(type));
   }
   if (auto resource = value.as<ResourceAttr>())
     unsupported("needs the resource '", resource.resource()->name, "', whose data the file leaves out");
@@ -108,8 +112,10 @@ bool runLanes(const Evaluation &evaluation, Values operands, size_t count, const
     for (auto [index, operand] : llvm::enumerate(operands)) {
       Int bits = evaluation.operand(index).loadBits(lanes[index].data + int64_t(failure.lane) * lanes[index].step);
       uint8_t taint = lanes[index].taint(failure.lane);
-      stop.notes.push_back({{}, concat(operand.type().isShaped() ? concat("element ", failure.lane, " of ") : "", operand, " is ",
-                                       taint ? describe(taint) : concat(scalarFromBits(operand.type().element(), bits)))});
+      stop.notes.push_back(
+          {{},
+           concat(operand.type().isShaped() ? concat("element ", failure.lane, " of ") : "", operand, " is ",
+                  taint ? describe(taint) : concat(scalarFromBits(operand.type().element(), bits)))});
     }
     throw stop;
   }
@@ -138,9 +144,7 @@ View reduceElements(const OpDef &combiner, Type element, const View &source, Arr
                     std::optional<View> accumulator, std::optional<View> mask) {
   Indices order(dimensions);
   llvm::sort(order);
-  for (unsigned dimension = 0; dimension < source.rank(); ++dimension)
-    if (!llvm::is_contained(dimensions, dimension))
-      order.push_back(dimension);
+  order.append(dimensionsOf(source.rank(), dimensions));
   View slices = source.permuted(order);
   Evaluation combine(*combiner.evaluator, {element, element}, element);
   forEachIndex(ArrayRef(slices.sizes).take_front(dimensions.size()), [&](ArrayRef<int64_t> index) {

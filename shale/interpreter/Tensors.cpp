@@ -19,7 +19,8 @@ void give(Op op, View view, Machine &machine) {
 }
 
 template <typename Slicing> View windowOf(Slicing op, const View &whole, Machine &machine) {
-  return whole.slice(machine.numbers(op.offsets()), machine.numbers(op.sizes()), machine.numbers(op.strides())).without(op.dropped());
+  return whole.slice(machine.numbers(op.offsets()), machine.numbers(op.sizes()), machine.numbers(op.strides()))
+      .without(op.dropped());
 }
 
 void runDim(shaped::Dim op, Machine &machine) {
@@ -54,7 +55,8 @@ void runExpand(shaped::Expand op, Machine &machine) {
   for (auto [dimension, group] : llvm::enumerate(op.groups())) {
     ArrayRef<int64_t> sizes = ArrayRef(result.sizes).slice(group.front(), group.size());
     if (countOf(sizes) != source.sizes[dimension])
-      undefined("cannot split dimension ", dimension, ", whose size is ", source.sizes[dimension], ", into ", describe(sizes));
+      undefined("cannot split dimension ", dimension, ", whose size is ", source.sizes[dimension], ", into ",
+                describe(sizes));
     llvm::copy(View::over({}, 0, source.strides[dimension], sizes).strides, &result.strides[group.front()]);
   }
   if (source.rank() == 0 && result.count() != 1)
@@ -80,20 +82,29 @@ void runReshape(Op op, Machine &machine) {
 }
 
 const Meaning sharedOps[] = {
-    {{&tensor::cast, &tensor::bitcast, &memref::cast, &memref::memorySpaceCast}, [](Op op, Machine &machine) { give(op, machine.view(op.operand(0)), machine); }},
+    {{&tensor::cast, &tensor::bitcast, &memref::cast, &memref::memorySpaceCast},
+     [](Op op, Machine &machine) { give(op, machine.view(op.operand(0)), machine); }},
     {{&tensor::dim, &memref::dim}, runDim},
-    {{&tensor::rank, &memref::rank}, [](Op op, Machine &machine) { machine[op.result()] = Datum::of(machine.view(op.operand(0)).rank()); }},
-    {{&tensor::extractSlice, &memref::subView}, [](shaped::Slice op, Machine &machine) { machine[op.result()] = windowOf(op, machine.view(op.source()), machine); }},
+    {{&tensor::rank, &memref::rank},
+     [](Op op, Machine &machine) { machine[op.result()] = Datum::of(machine.view(op.operand(0)).rank()); }},
+    {{&tensor::extractSlice, &memref::subView},
+     [](shaped::Slice op, Machine &machine) {
+       machine[op.result()] = windowOf(op, machine.view(op.source()), machine);
+     }},
     {{&tensor::collapseShape, &memref::collapseShape}, runCollapse},
     {{&tensor::expandShape, &memref::expandShape}, runExpand},
     {{&tensor::reshape, &memref::reshape}, runReshape},
-    {{&tensor::extract, &memref::load}, [](Op op, Machine &machine) {
+    {{&tensor::extract, &memref::load},
+     [](Op op, Machine &machine) {
        const View &source = machine.view(op.operand(0));
-       machine[op.result()] = machine.load(source, source.checkedOffsetOf(machine.numbers(op.operands().dropFront())), op.result().type());
+       machine[op.result()] =
+           machine.load(source, source.checkedOffsetOf(machine.numbers(op.operands().dropFront())), op.result().type());
      }},
 };
 
-View allocateResult(Op op, ArrayRef<int64_t> sizes) { return View::allocate(bytesOf(op.result().type().element()), sizes); }
+View allocateResult(Op op, ArrayRef<int64_t> sizes) {
+  return View::allocate(bytesOf(op.result().type().element()), sizes);
+}
 
 void repeat(Op op, const View &element, ArrayRef<int64_t> sizes, Machine &machine) {
   countOf(sizes);
@@ -152,7 +163,8 @@ void runPad(tensor::Pad op, Machine &machine) {
     copy(machine.single(padding).broadcast(sizes), result);
   else
     generate(op, result, machine, [&](ArrayRef<int64_t> index) {
-      return llvm::any_of(llvm::seq(index.size()), [&](size_t at) { return index[at] < to[at] || index[at] >= to[at] + kept[at]; });
+      return llvm::any_of(llvm::seq(index.size()),
+                          [&](size_t at) { return index[at] < to[at] || index[at] >= to[at] + kept[at]; });
     });
   copy(source.slice(from, kept), result.slice(to, kept));
   give(op, std::move(result), machine);
@@ -183,7 +195,7 @@ struct Coordinates {
       dropped[dimension] = gathered.rank() < tuples.size() + whole.rank();
     }
   }
-  Indices gatheredSizes() const { return Indices(llvm::concat<const int64_t>(tuples, shaped::without(lengths, dropped))); }
+  Indices gatheredSizes() const { return joined(tuples, shaped::without(lengths, dropped)); }
   void forEach(function_ref<void(ArrayRef<int64_t>, const View &)> visit) const {
     const int64_t *next = numbers.data();
     forEachIndex(tuples, [&](ArrayRef<int64_t> tuple) {
@@ -222,10 +234,15 @@ void runScatter(tensor::Scatter op, Machine &machine) {
 }
 
 const Meaning tensorOps[] = {
-    {tensor::empty, [](tensor::Empty op, Machine &machine) {
-       repeat(op, View::allocate(bytesOf(op.result().type().element()), {}, Uninitialised), machine.numbers(op.sizes()), machine);
+    {tensor::empty,
+     [](tensor::Empty op, Machine &machine) {
+       repeat(op, View::allocate(bytesOf(op.result().type().element()), {}, Uninitialised), machine.numbers(op.sizes()),
+              machine);
      }},
-    {tensor::splat, [](tensor::Splat op, Machine &machine) { repeat(op, machine.single(op.input()), machine.numbers(op.sizes()), machine); }},
+    {tensor::splat,
+     [](tensor::Splat op, Machine &machine) {
+       repeat(op, machine.single(op.input()), machine.numbers(op.sizes()), machine);
+     }},
     {tensor::insert, runInsert},
     {{&tensor::insertSlice, &tensor::parallelInsertSlice}, runInsertSlice},
     {{&tensor::fromElements, &vector::fromElements}, runFromElements},

@@ -34,7 +34,8 @@ std::optional<View> outerMask(Op op, Machine &machine) {
 template <typename Positioned> std::optional<Indices> positionOf(Positioned op, const View &whole, Machine &machine) {
   Indices position;
   for (auto [entry, size] : llvm::zip(op.position(), whole.sizes))
-    if ((!entry.isLiteral() && machine[entry.value()].taint) || uint64_t(position.emplace_back(machine.number(entry))) >= uint64_t(size))
+    if ((!entry.isLiteral() && machine[entry.value()].taint) ||
+        uint64_t(position.emplace_back(machine.number(entry))) >= uint64_t(size))
       return std::nullopt;
   return position;
 }
@@ -42,7 +43,8 @@ template <typename Positioned> std::optional<Indices> positionOf(Positioned op, 
 void runExtract(Extract op, Machine &machine) {
   const View &source = machine.view(op.source());
   std::optional<Indices> position = positionOf(op, source, machine);
-  machine.setElements(op.result(), position ? source.at(*position).reshaped(lengthsOf(op.result().type())) : allocateLike(op.result(), Poison));
+  machine.setElements(op.result(), position ? source.at(*position).reshaped(lengthsOf(op.result().type()))
+                                            : allocateLike(op.result(), Poison));
 }
 
 void runInsert(Insert op, Machine &machine) {
@@ -137,9 +139,16 @@ void makeMask(Op op, ArrayRef<int64_t> bounds, Machine &machine) {
 }
 
 const Meaning rearranging[] = {
-    {broadcast, [](Op op, Machine &machine) { machine[op.result()] = machine.elements(op.operand(0)).broadcast(lengthsOf(op.result().type())); }},
-    {shapeCast, [](Op op, Machine &machine) { machine[op.result()] = machine.view(op.operand(0)).reshaped(lengthsOf(op.result().type())); }},
-    {transpose, [](Transpose op, Machine &machine) { machine[op.result()] = machine.view(op.source()).permuted(op.permutation()); }},
+    {broadcast,
+     [](Op op, Machine &machine) {
+       machine[op.result()] = machine.elements(op.operand(0)).broadcast(lengthsOf(op.result().type()));
+     }},
+    {shapeCast,
+     [](Op op, Machine &machine) {
+       machine[op.result()] = machine.view(op.operand(0)).reshaped(lengthsOf(op.result().type()));
+     }},
+    {transpose, [](Transpose op,
+                   Machine &machine) { machine[op.result()] = machine.view(op.source()).permuted(op.permutation()); }},
     {extract, runExtract},
     {insert, runInsert},
     {extractSlice, [](ExtractSlice op, Machine &machine) { extractPart(op, op.offsets().toIntegers(), machine); }},
@@ -148,7 +157,8 @@ const Meaning rearranging[] = {
     {scalableInsert, [](ScalableInsert op, Machine &machine) { insertPart(op, op.position(), machine); }},
     {shuffle, runShuffle},
     {interleave, runInterleave},
-    {deinterleave, [](Op op, Machine &machine) {
+    {deinterleave,
+     [](Op op, Machine &machine) {
        for (Value result : op.results())
          machine[result] = alternate(machine.view(op.operand(0)), result.index());
      }},
@@ -163,7 +173,7 @@ const Meaning rearranging[] = {
 // Arithmetic.
 
 /// The scalar op that works on the same bits; the arith ops take them whatever their signedness.
-const OpDef &combinerOf(Combiner kind, Type element) { return *arith::combiner(atomicKind(kind, element)); }
+const OpDef &combinerOf(Combiner kind, Type element) { return *arith::combiner(*atomicKind(kind, element)); }
 
 void runReduction(Reduction op, Machine &machine) {
   Type element = op.result().type();
@@ -172,27 +182,28 @@ void runReduction(Reduction op, Machine &machine) {
   if (op.acc()) {
     start = machine.single(op.acc());
   } else if (mask) {
-    machine[op.result()] = constantOf(arith::identity(atomicKind(op.kind(), element), element), element);
+    machine[op.result()] = constantOf(arith::identity(*atomicKind(op.kind(), element), element), element);
     start = machine.single(op.result());
   }
-  machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, source, Indices(source.rank(), 0), start, mask));
+  machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, source,
+                                                  dimensionsOf(source.rank()), start, mask));
 }
 
 void runMultiReduction(MultiReduction op, Machine &machine) {
   Type element = op.result().type().element();
-  machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, machine.view(op.source()), op.dimensions(),
-                                                  machine.elements(op.acc()), outerMask(op, machine)));
+  machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, machine.view(op.source()),
+                                                  op.dimensions(), machine.elements(op.acc()), outerMask(op, machine)));
 }
 
 void runScan(Scan op, Machine &machine) {
   Type element = op.source().type().element();
   View result = allocateLike(op.scanned()), total = machine.view(op.initial());
-  Indices order{op.dimension()};
-  llvm::copy_if(llvm::seq<int64_t>(result.rank()), std::back_inserter(order), [&](int64_t at) { return at != op.dimension(); });
+  Indices order = joined(op.dimension(), dimensionsOf(result.rank(), op.dimension()));
   View from = machine.view(op.source()).permuted(order), to = result.permuted(order);
   for (int64_t index = 0; index < from.sizes[0]; ++index) {
     if (index > 0)
-      total = mapElements(combinerOf(op.kind(), element), {total, from.at(index - !op.isInclusive())}, {element, element});
+      total =
+          mapElements(combinerOf(op.kind(), element), {total, from.at(index - !op.isInclusive())}, {element, element});
     else if (op.isInclusive())
       total = from.at(index);
     copy(total, to.at(index));
@@ -225,29 +236,35 @@ void runContract(Contract op, Machine &machine) {
     if (given.isFloat() != element.isFloat() && given.isFloat())
       unsupported("cannot accumulate ", given, " into ", element);
     if (given != element)
-      view = mapElements(given.isFloat() ? static_cast<const OpDef &>(arith::extF) : element.isFloat() ? arith::siToFP : arith::extSI, view, given, element);
+      view = mapElements(given.isFloat()     ? static_cast<const OpDef &>(arith::extF)
+                         : element.isFloat() ? arith::siToFP
+                                             : arith::extSI,
+                         view, given, element);
     return view.spread(domain, op.maps()[side].dimPositions());
   };
   // The dimensions that the result lacks go first, and are combined away.
-  Indices order, kept = op.maps()[2].dimPositions();
-  llvm::copy_if(llvm::seq<int64_t>(domain.size()), std::back_inserter(order), [&](int64_t at) { return !llvm::is_contained(kept, at); });
-  Indices reduced(llvm::seq<int64_t>(order.size()));
-  order.append(kept);
-  View products = mapElements(multiplierOf(element), {factor(0).permuted(order), factor(1).permuted(order)}, {element, element});
+  Indices kept = op.maps()[2].dimPositions(), order = joined(dimensionsOf(domain.size(), kept), kept);
+  Indices reduced = dimensionsOf(order.size() - kept.size());
+  View products =
+      mapElements(multiplierOf(element), {factor(0).permuted(order), factor(1).permuted(order)}, {element, element});
   std::optional<View> mask = outerMask(op, machine);
-  machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, products, reduced, machine.elements(op.acc()),
+  machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, products, reduced,
+                                                  machine.elements(op.acc()),
                                                   mask ? std::optional(mask->permuted(order)) : std::nullopt));
 }
 
 void runMask(Mask op, Machine &machine) {
   machine.set(op.results(), machine.run(op.body()));
   if (Value other = op.passThrough())
-    machine[op.result()] = selectElements(machine.view(op.mask()), machine.view(op.result()), machine.view(other), other.type().element());
+    machine[op.result()] =
+        selectElements(machine.view(op.mask()), machine.view(op.result()), machine.view(other), other.type().element());
 }
 
 const Meaning arithmetic[] = {
-    {vector::fma, [](Fma op, Machine &machine) {
-       machine[op.result()] = mapElements(math::fma, {machine.view(op.lhs()), machine.view(op.rhs()), machine.view(op.acc())}, op.operands().types());
+    {vector::fma,
+     [](Fma op, Machine &machine) {
+       machine[op.result()] = mapElements(
+           math::fma, {machine.view(op.lhs()), machine.view(op.rhs()), machine.view(op.acc())}, op.operands().types());
      }},
     {reduction, runReduction},
     {multiReduction, runMultiReduction},
@@ -264,9 +281,11 @@ class Traffic {
 public:
   /// For a read, `lanes` gives the elements that are not read, if there can be any.
   Traffic(Op op, Value base, std::optional<View> lanes, bool writes, Machine &machine)
-      : vector(!lanes ? allocateLike(op.result()) : writes ? *lanes : lanes->copied()),
-        memory(writes && base.type().isTensor() ? machine.updatable(base) : machine.view(base)), op(op), writes(writes), isTensor(base.type().isTensor()),
-        machine(machine) {
+      : vector(!lanes   ? allocateLike(op.result())
+               : writes ? *lanes
+                        : lanes->copied()),
+        memory(writes && base.type().isTensor() ? machine.updatable(base) : machine.view(base)), op(op), writes(writes),
+        isTensor(base.type().isTensor()), machine(machine) {
     if (!memory.isEmpty())
       std::tie(first, end) = memory.extent();
   }
@@ -298,7 +317,8 @@ private:
 
 /// `value` is what is written, or what masked lanes of a read keep. With `offsets`, each lane is that far along the
 /// last dimension.
-void access(Op op, Value base, ArrayRef<int64_t> start, bool writes, Machine &machine, Value value = {}, Value mask = {}, Value offsets = {}) {
+void access(Op op, Value base, ArrayRef<int64_t> start, bool writes, Machine &machine, Value value = {},
+            Value mask = {}, Value offsets = {}) {
   std::optional<View> lanes = value ? std::optional(machine.view(value)) : std::nullopt;
   if (base.type().element().isVector()) {
     const View &memory = machine.view(base);
@@ -335,7 +355,8 @@ void runTransfer(Op op, Machine &machine) {
   bool writes = op.is(transferWrite);
   Indices start = machine.numbers(transfer.indices);
   ArrayRef<int64_t> sizes = transfer.type.lengths().take_front(transfer.rank());
-  View lanes = writes ? machine.view(op.operand(0)) : machine.elements(TransferRead(op).padding()).broadcast(transfer.type.lengths());
+  View lanes = writes ? machine.view(op.operand(0))
+                      : machine.elements(TransferRead(op).padding()).broadcast(transfer.type.lengths());
   if (transfer.base.type().element().isVector())
     lanes = lanes.packed();
 
@@ -376,13 +397,32 @@ void runTypeCast(Op op, Machine &machine) {
 
 const Meaning memory[] = {
     {load, [](Load op, Machine &machine) { access(op, op.base(), machine.numbers(op.indices()), false, machine); }},
-    {store, [](Store op, Machine &machine) { access(op, op.base(), machine.numbers(op.indices()), true, machine, op.value()); }},
-    {affine::vectorLoad, [](affine::Load op, Machine &machine) { access(op, op.memref(), machine.evaluate(op.map(), op.inputs()), false, machine); }},
-    {affine::vectorStore, [](affine::Store op, Machine &machine) { access(op, op.memref(), machine.evaluate(op.map(), op.inputs()), true, machine, op.value()); }},
-    {{&maskedLoad, &expandLoad}, [](MaskedLoad op, Machine &machine) { access(op, op.base(), machine.numbers(op.indices()), false, machine, op.passThrough(), op.mask()); }},
-    {{&maskedStore, &compressStore}, [](MaskedStore op, Machine &machine) { access(op, op.base(), machine.numbers(op.indices()), true, machine, op.value(), op.mask()); }},
-    {gather, [](Gather op, Machine &machine) { access(op, op.base(), machine.numbers(op.indices()), false, machine, op.passThrough(), op.mask(), op.offsets()); }},
-    {scatter, [](Scatter op, Machine &machine) { access(op, op.base(), machine.numbers(op.indices()), true, machine, op.value(), op.mask(), op.offsets()); }},
+    {store, [](Store op,
+               Machine &machine) { access(op, op.base(), machine.numbers(op.indices()), true, machine, op.value()); }},
+    {affine::vectorLoad,
+     [](affine::Load op, Machine &machine) {
+       access(op, op.memref(), machine.evaluate(op.map(), op.inputs()), false, machine);
+     }},
+    {affine::vectorStore,
+     [](affine::Store op, Machine &machine) {
+       access(op, op.memref(), machine.evaluate(op.map(), op.inputs()), true, machine, op.value());
+     }},
+    {{&maskedLoad, &expandLoad},
+     [](MaskedLoad op, Machine &machine) {
+       access(op, op.base(), machine.numbers(op.indices()), false, machine, op.passThrough(), op.mask());
+     }},
+    {{&maskedStore, &compressStore},
+     [](MaskedStore op, Machine &machine) {
+       access(op, op.base(), machine.numbers(op.indices()), true, machine, op.value(), op.mask());
+     }},
+    {gather,
+     [](Gather op, Machine &machine) {
+       access(op, op.base(), machine.numbers(op.indices()), false, machine, op.passThrough(), op.mask(), op.offsets());
+     }},
+    {scatter,
+     [](Scatter op, Machine &machine) {
+       access(op, op.base(), machine.numbers(op.indices()), true, machine, op.value(), op.mask(), op.offsets());
+     }},
     {{&transferRead, &transferWrite}, runTransfer},
     {typeCast, runTypeCast},
 };
