@@ -11,7 +11,29 @@ using arith::IntPredicate, arith::Row, arith::scalarOp, arith::Special;
 constexpr unsigned narrowWidth = 32;
 
 constexpr std::pair<const OpDef *, const OpDef *> equivalents[] = {
-{&add, &arith::addI}, {&sub, &arith::subI}, {&mul, &arith::mulI}, {&divS, &arith::divSI}, {&divU, &arith::divUI}, {&ceilDivS, &arith::ceilDivSI}, {&ceilDivU, &arith::ceilDivUI}, {&floorDivS, &arith::floorDivSI}, {&remS, &arith::remSI}, {&remU, &arith::remUI}, {&maxS, &arith::maxSI}, {&maxU, &arith::maxUI}, {&minS, &arith::minSI}, {&minU, &arith::minUI}, {&shl, &arith::shLI}, {&shrS, &arith::shRSI}, {&shrU, &arith::shRUI}, {&and_, &arith::andI}, {&or_, &arith::orI}, {&xor_, &arith::xOrI}, {&castS, &arith::indexCast}, {&castU, &arith::indexCastUI}, {&cmp, &arith::cmpI},
+    {&add, &arith::addI},
+    {&sub, &arith::subI},
+    {&mul, &arith::mulI},
+    {&divS, &arith::divSI},
+    {&divU, &arith::divUI},
+    {&ceilDivS, &arith::ceilDivSI},
+    {&ceilDivU, &arith::ceilDivUI},
+    {&floorDivS, &arith::floorDivSI},
+    {&remS, &arith::remSI},
+    {&remU, &arith::remUI},
+    {&maxS, &arith::maxSI},
+    {&maxU, &arith::maxUI},
+    {&minS, &arith::minSI},
+    {&minU, &arith::minUI},
+    {&shl, &arith::shLI},
+    {&shrS, &arith::shRSI},
+    {&shrU, &arith::shRUI},
+    {&and_, &arith::andI},
+    {&or_, &arith::orI},
+    {&xor_, &arith::xOrI},
+    {&castS, &arith::indexCast},
+    {&castU, &arith::indexCastUI},
+    {&cmp, &arith::cmpI},
 };
 
 /// That definition may not be initialised yet, so its evaluator is found when called.
@@ -31,7 +53,8 @@ bool holdsAtBothWidths(Op op) {
   for (Value operand : op.operands())
     types.push_back(operands.emplace_back(narrowed(operand.constant())).type());
   const Evaluator &evaluator = *op.def().evaluator;
-  return llvm::is_contained(evaluateConstants(evaluator, operands, types, expected.type(), evaluator.modifiers(op)), expected);
+  return llvm::is_contained(evaluateConstants(evaluator, operands, types, expected.type(), evaluator.modifiers(op)),
+                            expected);
 }
 
 /// (x op a) op b
@@ -62,7 +85,8 @@ std::optional<bool> compareClamped(Cmp op, unsigned width) {
   Op clamp = op.lhs().producer();
   if (!clamp.is(maxS, maxU, minS, minU) || !op.rhs().constantInt() || !clamp.operand(1).constantInt())
     return std::nullopt;
-  APInt limit = arith::matchInteger(clamp.operand(1))->trunc(width), other = arith::matchInteger(op.rhs())->trunc(width);
+  APInt limit = arith::matchInteger(clamp.operand(1))->trunc(width),
+        other = arith::matchInteger(op.rhs())->trunc(width);
   bool isSigned = clamp.is(maxS, minS);
   APInt greatest = isSigned ? APInt::getSignedMaxValue(width) : APInt::getMaxValue(width);
   return clamp.is(maxS, maxU) ? compareRange(op.predicate(), limit, greatest, other, isSigned)
@@ -93,7 +117,8 @@ OpSpec indexOp(Row row, OpSpec spec) {
   return scalarOp(std::move(row), std::move(spec));
 }
 
-OpSpec binary(StringRef name, Trait traits, Evaluator evaluate, Special unit = Special::None, Special absorbing = Special::None) {
+OpSpec binary(StringRef name, Trait traits, Evaluator evaluate, Special unit = Special::None,
+              Special absorbing = Special::None) {
   Row row{.name = name, .traits = traits, .evaluate = evaluate, .rightUnit = unit, .rightAbsorbing = absorbing};
   if (traits & Commutative)
     row.simplify = {mergeConstants};
@@ -124,17 +149,19 @@ const OpDef *arithEquivalent(const OpDef &def) {
 
 const NodeDef predicateAttr({.name = "#index.cmp_predicate", .cases = &arith::intPredicates, .bareCases = true});
 
-const Def<Constant> constant({.name = "index.constant",
-  .traits = Pure | ConstantLike,
-  .syntax = "attr-dict $value",
-  .nameValues = [](Constant op, NameValue name) { name(op, concat("idx", op.value())); },
-  .holds = [](Attr value, Type type) { return value.is<IntegerAttr>() && type.isIndex(); }});
+const Def<Constant>
+    constant({.name = "index.constant",
+              .traits = Pure | ConstantLike,
+              .syntax = "attr-dict $value",
+              .nameValues = [](Constant op, NameValue name) { name(op, concat("idx", op.value())); },
+              .holds = [](Attr value, Type type) { return value.is<IntegerAttr>() && type.isIndex(); }});
 
-const Def<BoolConstant> boolConstant({.name = "index.bool.constant",
-  .traits = Pure | ConstantLike,
-  .syntax = "attr-dict $value",
-  .nameValues = [](BoolConstant op, NameValue name) { name(op, op.value() ? "true" : "false"); },
-  .holds = [](Attr value, Type type) { return value.is<IntegerAttr>() && type.isBool(); }});
+const Def<BoolConstant>
+    boolConstant({.name = "index.bool.constant",
+                  .traits = Pure | ConstantLike,
+                  .syntax = "attr-dict $value",
+                  .nameValues = [](BoolConstant op, NameValue name) { name(op, op.value() ? "true" : "false"); },
+                  .holds = [](Attr value, Type type) { return value.is<IntegerAttr>() && type.isBool(); }});
 
 const Def<Binary> add(binary("index.add", Pure | Commutative, like<arith::addI>, Special::Zero));
 const Def<Binary> sub(binary("index.sub", Pure, like<arith::subI>, Special::Zero));
@@ -160,8 +187,11 @@ const Def<Binary> xor_(binary("index.xor", Pure | Commutative, like<arith::xOrI>
 const Def<arith::Cast> castS(cast("index.casts", like<arith::indexCast>));
 const Def<arith::Cast> castU(cast("index.castu", like<arith::indexCastUI>));
 
-const Def<Cmp> cmp(indexOp({.name = "index.cmp", .evaluate = like<arith::cmpI>, .identities = foldComparison, .simplify = {compareWithoutSubtracting}},
-   {.traits = Pure, .syntax = "`` $predicate `(` $lhs `,` $rhs `)` attr-dict"}));
+const Def<Cmp> cmp(indexOp({.name = "index.cmp",
+                            .evaluate = like<arith::cmpI>,
+                            .identities = foldComparison,
+                            .simplify = {compareWithoutSubtracting}},
+                           {.traits = Pure, .syntax = "$predicate `(` $lhs `,` $rhs `)` attr-dict"}));
 
 const Def<SizeOf> sizeOf({.name = "index.sizeof", .traits = Pure, .syntax = "attr-dict"});
 
