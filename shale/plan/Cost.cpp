@@ -8,7 +8,8 @@
 namespace shale::plan {
 namespace {
 
-constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, libraryCost = 20, horizontalCost = 10;
+constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, libraryCost = 20, horizontalCost = 10,
+                 latency = 3;
 
 class Estimator {
 public:
@@ -32,7 +33,8 @@ private:
       bool isVector = lane && (set & lane->free);
       if (expr.is(Kind::Apply))
         sum += repeats(set, lane) * operationCost(expr, isVector ? nest.lanes : 1);
-      if (expr.is(Kind::Read) && (isVector || !contracts))
+      // A contraction's broadcasts hide behind its arithmetic, as long as they use whole cache lines.
+      if (expr.is(Kind::Read) && (isVector || !contracts || !isSwept(expr, reduction)))
         sum += repeats(set, lane) * (isVector ? readCost(expr, lane) : simpleCost);
       if (expr.is(Kind::Reduce) && counted.insert(expr).second)
         sum += reductionCost(expr, lane);
@@ -41,8 +43,14 @@ private:
     return sum;
   }
 
+  static bool isSwept(Expr read, Expr reduction) {
+    return llvm::any_of(reduction.vars(), [&](Expr var) { return isContiguous(read, var); });
+  }
+
   double reductionCost(Expr reduction, Expr lane) {
     double start = within(reduction.inits(), lane, {});
+    if (reduction->tile.lanes == 0 && nest.rowVars) // It has one accumulator to wait for.
+      start += repeats(reduction->free | setOf(reduction.vars()), reduction.uses(lane) ? lane : Expr()) * latency;
     if (reduction->tile.lanes == 0)
       return start + within(reduction.updates(), reduction.uses(lane) ? lane : Expr(), reduction);
     constexpr double smallTilePenalty = 1.25;

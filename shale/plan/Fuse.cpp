@@ -105,7 +105,9 @@ private:
   /// Has the piece computed straight into `whole`, or else copied there.
   void place(const Tensor::Piece &piece, Tensor &whole) {
     Tensor *source = piece.source;
-    bool isCopied = (!source->body && source->pieces.empty()) || source->host || rowMajor.contains(source);
+    // A fill is repeated here, so that it runs after the piece that should choose the layout.
+    bool isComputed = source->body ? source->body->readsMemory : !source->pieces.empty();
+    bool isCopied = !isComputed || source->host || rowMajor.contains(source);
     if (isCopied) {
       source = &graph.addCopy(*source);
       source->locations = whole.locations;

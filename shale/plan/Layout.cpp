@@ -112,6 +112,8 @@ public:
         lanes(lanesFor(value, graph.options.target)) {}
 
   SmallVector<Nest, 2> run() {
+    if (foldToConstant())
+      return {};
     Candidate best = consider({});
     for (auto [dimension, index] : llvm::enumerate(kernel.indices))
       if (lanes && index.is(Kind::Var))
@@ -136,6 +138,17 @@ private:
     bool isConverted = false;
     double score = 0;
   };
+
+  /// A temporary that depends only on constants becomes one.
+  bool foldToConstant() {
+    if (!value->isKnown || result.isResult || result.host || value->free != setOf(kernel.indices))
+      return false;
+    Expr table = extractTables(value, kernel.indices);
+    if (!table.is(Kind::Read) || !table[0].is(Kind::Table))
+      return false;
+    result.constant = fillTable(table[0], {tableSize(table[0]), tableSize(table[0])});
+    return true;
+  }
 
   /// Turns Loads into Reads, and has each reduction that may be reordered step through memory in order.
   Expr flatten(Expr root) {
@@ -185,11 +198,19 @@ private:
     Merger{nest};
     nest.value = vectoriseReductions(nest);
     score = nest.cycles = nestCost(nest);
-    constexpr double conversionCost = 6, unpackedWeightsPenalty = 1.5;
-    if (isConverted)
-      score += value.is(Kind::Read) ? INFINITY : volume(nest.vars) / lanes * conversionCost;
+    constexpr double conversionCost = 6, unpackedWeightsPenalty = 1.5, reorderingPenalty = 1.04;
+    if (isConverted) {
+      // Any kernel without a reduction does better to transpose what it reads.
+      double run = 1;
+      for (auto [size, stride] : llvm::zip(result.sizes, owner.strides.empty() ? strides : owner.strides))
+        run = stride.known() == 1 ? std::max(run, estimate(size)) : run;
+      score += collect(value, Kind::Reduce).empty() ? INFINITY
+                                                    : volume(nest.vars) / std::min<double>(run, lanes) * conversionCost;
+    }
     if (broadcastsWeights(nest))
       score *= unpackedWeightsPenalty;
+    if (dimension && setOf(ArrayRef(kernel.indices).drop_front(*dimension + 1)))
+      score *= reorderingPenalty;
     return candidate;
   }
 

@@ -129,10 +129,11 @@ private:
     walk(collect(value, Kind::Reduce), [&](Expr expr) { return reduced.insert(expr).second; });
     constexpr double costly = 6;
     Exprs shared = collect(value, [&](Expr expr) { return expr.is(Kind::Reduce) || reduced.contains(expr); });
+    // Staging a part changes those that hold it, so only the largest is staged.
+    sortBy(shared, [](Expr part) { return -int64_t{part->weight}; });
     for (Expr part : shared) {
       if (!part.is(Kind::Apply) || !part->type || (part->free & setOf(row)) != setOf(row) ||
-          operationsCost(part, nest.lanes) < costly ||
-          !llvm::is_contained(collect(value, [&](Expr e) { return e == part; }), part))
+          operationsCost(part, nest.lanes) < costly)
         continue;
       Expr address = pool.index(0), count = pool.index(1);
       for (Expr var : row) {
@@ -143,6 +144,7 @@ private:
       before[order[sharedLoops - 1]].push_back(mapLoops(row, nest.lane, place, unrollReductions(part, 1)));
       value = substitute(value, part, place);
       notes += ", a row staged";
+      return;
     }
   }
 
@@ -272,6 +274,19 @@ private:
     return wanted.known() > target.cores ? pool.index(*wanted.known() / target.cores * target.cores) : wanted;
   }
 
+  /// Into how many parts to cut a loop, when the loops around it already make `outer` tasks.
+  Expr partsFor(Expr blocks, Expr outer, Expr wanted) {
+    Expr parts = ceilQuotient(wanted, outer);
+    if (wanted.known() && outer.known() && blocks.known() && *wanted.known() >= target.cores) {
+      // Few tasks must share out evenly among the cores, and few blocks among the tasks.
+      int64_t count = *parts.known();
+      while (*outer.known() * count % target.cores && *outer.known() * count < tasksPerCore * target.cores)
+        ++count;
+      parts = pool.index(count > 1 && *blocks.known() < 4 * count && *blocks.known() % count ? *blocks.known() : count);
+    }
+    return maximum(minimum(blocks, parts), pool.index(1));
+  }
+
   /// Cuts the outer loops into parts, as few of them as give enough tasks.
   Expr divideIntoTasks() {
     Expr one = pool.index(1), wanted = tasksWanted();
@@ -279,7 +294,7 @@ private:
     tasks = one;
     for (auto [depth, var] : llvm::enumerate(order)) {
       blocks.push_back(ceilQuotient(var.extent(), pool.index(tileOf(var).step())));
-      parts.push_back(depth < sharedLoops ? maximum(minimum(blocks.back(), ceilQuotient(wanted, tasks)), one) : one);
+      parts.push_back(depth < sharedLoops ? partsFor(blocks.back(), tasks, wanted) : one);
       tasks = tasks * parts.back();
       if (before.contains(var)) // Tasks that share a panel each pack it.
         wanted = minimum(wanted, pool.index(target.cores));
