@@ -1,4 +1,6 @@
 // --resolve-shaped-type-result-dims: computes the `dim` of an op's result from the op's operands.
+#include "shale/passes/ResolveDims.h"
+
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/shaped/Specs.h"
@@ -6,7 +8,6 @@
 #include "shale/rewrite/Pass.h"
 
 namespace shale {
-namespace {
 
 bool resolveDim(shaped::Dim op, Rewriter &rewriter) {
   Value source = op.source();
@@ -16,6 +17,8 @@ bool resolveDim(shaped::Dim op, Rewriter &rewriter) {
   std::optional<Mixed> size = dimension ? shaped::resolveSize(rewriter, source, *dimension) : std::nullopt;
   return size && rewriter.replace(op, rewriter.materialize(*size));
 }
+
+namespace {
 
 // No op that we have gives the shape of an unranked result, so the two passes are one.
 PassSpec resolveDims(StringRef name) {

@@ -1,6 +1,6 @@
 // The linalg ops that are not one loop nest: softmax, the Winograd transforms, pack and unpack.
 #include "shale/dialect/linalg/Family.h"
-#include "shale/dialect/shaped/Ops.h"
+#include "shale/dialect/tensor/Patterns.h"
 
 namespace shale::linalg {
 
@@ -171,6 +171,8 @@ OpSpec withInit(OpSpec spec) {
   spec.traits = spec.traits | DestinationStyle;
   spec.inits = [](Op op) { return op.operandUses().slice(1, 1); };
   spec.infer = [](OpState &state) { addResultsFor(state, state.operands()[1]); };
+  if (spec.simplify.empty())
+    spec.simplify = {tensor::updateBeforeCasts};
   if (!spec.size)
     spec.size = [](Op op, unsigned, unsigned dimension, SizeTerms &terms) {
       return terms.dimension(op.operand(1), dimension);
@@ -211,7 +213,8 @@ const Def<Pack>
                    .resultName = "pack",
                    .verify = verifyPack,
                    .speculatable = [](Pack op) { return op.padding() || Tiling(op).isExact(); },
-                   .fold = foldSplat}));
+                   .fold = foldSplat,
+                   .simplify = packPatterns()}));
 
 const Def<Unpack> unpack(withInit(
     {.name = "linalg.unpack",
@@ -220,6 +223,7 @@ const Def<Unpack> unpack(withInit(
      .resultName = "unpack",
      .verify = verifyTiling,
      .speculatable = [](Unpack op) { return op.source().type().hasStaticShape() && op.init().type().hasStaticShape(); },
-     .fold = foldSplat}));
+     .fold = foldSplat,
+     .simplify = unpackPatterns()}));
 
 } // namespace shale::linalg

@@ -63,6 +63,13 @@ void verifyShapes(Structured op);
 /// Fails unless each of `dimensions` is one of `type`'s, and none comes twice.
 void verifyDistinctDims(Op op, ArrayRef<int64_t> dimensions, Type type);
 
+/// The subscript's value at the first or the last iteration, if that is outside a dimension of this size.
+std::optional<int64_t> indexOutside(AffineExpr subscript, int64_t size, ArrayRef<int64_t> lastIndices);
+
+std::vector<Pattern> structuredPatterns();
+std::vector<Pattern> packPatterns();
+std::vector<Pattern> unpackPatterns();
+
 /// Gives an op a result for each tensor in `inits`.
 void addResultsFor(OpState &state, Values inits);
 

@@ -95,12 +95,10 @@ bool Structured::readsElement(const Use &operand) const {
   return !isInit(operand) || formula == Formula::MultiplyAdd || formula == Formula::QuantizedMultiplyAdd;
 }
 
-bool Structured::overwrites(const Use &init) const {
-  if (readsElement(init))
-    return false;
-  AffineMap indexing = map(init);
+bool Structured::covers(const Use &operand) const {
+  AffineMap indexing = map(operand);
   SmallBitVector covering(indexing.numDims());
-  for (auto [expr, size] : llvm::zip(indexing.results(), init.get().type().shape())) {
+  for (auto [expr, size] : llvm::zip(indexing.results(), operand.get().type().shape())) {
     if (expr.isDim() && !covering.test(expr.position()))
       covering.set(expr.position());
     else if (!expr.isConstant(0) || size != 1)
@@ -108,7 +106,7 @@ bool Structured::overwrites(const Use &init) const {
   }
   if (covering.all())
     return true;
-  // Nothing is written if one of the other loops is empty.
+  // Nothing is reached if one of the other loops is empty.
   Sizes sizes = staticLoopSizes();
   return llvm::all_of(llvm::seq(indexing.numDims()),
                       [&](unsigned loop) { return covering.test(loop) || !sizes[loop].mayEqual(0); });
@@ -218,16 +216,12 @@ static std::string describe(Structured op, OperandDim place) {
   return concat("dimension ", place.dimension, " of ", operand, " is ", operand.type().size(place.dimension));
 }
 
-/// Every loop has a static size. Fails if `expr`, at the first or last iteration, leaves the dimension.
-static void verifyReach(Structured op, AffineExpr expr, OperandDim place, ArrayRef<int64_t> lastIndices) {
-  std::optional<int64_t> first = expr.evaluate(SmallVector<int64_t, 8>(lastIndices.size(), 0));
-  std::optional<int64_t> last = expr.evaluate(lastIndices);
-  if (!first || !last)
-    return;
-  int64_t size = op.operand(place.operand).type().size(place.dimension).value();
-  for (int64_t reached : {*first, *last})
-    if (reached < 0 || reached >= size)
-      op.fail("reaches index ", reached, " through ", expr, ", but ", describe(op, place));
+std::optional<int64_t> indexOutside(AffineExpr subscript, int64_t size, ArrayRef<int64_t> lastIndices) {
+  SmallVector<int64_t, 8> firstIndices(lastIndices.size(), 0);
+  for (std::optional<int64_t> reached : {subscript.evaluate(firstIndices), subscript.evaluate(lastIndices)})
+    if (reached && (*reached < 0 || *reached >= size))
+      return reached;
+  return std::nullopt;
 }
 
 /// As in MLIR, sizes are compared only if every loop has a static one; the rest is left to run time.
@@ -247,8 +241,9 @@ static void verifySizes(Structured op, ArrayRef<AffineMap> maps, ArrayRef<Operan
       if (size.isDynamic() || size == 0)
         continue;
       if (!expr.isDim()) {
-        if (!llvm::is_contained(lastIndices, -1))
-          verifyReach(op, expr, {operand, dimension}, lastIndices);
+        std::optional<int64_t> reached = indexOutside(expr, size.value(), lastIndices);
+        if (reached && !llvm::is_contained(lastIndices, -1))
+          op.fail("reaches index ", *reached, " through ", expr, ", but ", describe(op, {operand, dimension}));
       } else if (int64_t loopSize = lastIndices[expr.position()] + 1; size != loopSize) {
         bool contracts = op.iterators()[expr.position()] == Iterator::Reduction;
         throw op.error(contracts ? "contracts" : "pairs", " a dimension of ", loopSize, " with one of ", size)
@@ -318,6 +313,7 @@ OpSpec structuredSpec(const Family &family, OpSpec spec) {
   spec.family = &family;
   spec.effects = addEffects;
   spec.size = resultSize;
+  spec.simplify = structuredPatterns();
   spec.inits = [](Structured op) { return op.initUses(); };
   // Whoever asks goes on to the ops in the body, so they must exist.
   spec.speculatable = [](Structured op) { return op.isOnTensors() && !op.body().empty(); };

@@ -62,8 +62,10 @@ public:
   bool usesIndices() const { return !indexOps().empty(); }
   /// Whether the body uses this operand's element.
   bool readsElement(const Use &operand) const;
+  /// Whether the loops provably reach every element of this operand.
+  bool covers(const Use &operand) const;
   /// Whether every element of this init is provably overwritten and never read, so that only its sizes matter.
-  bool overwrites(const Use &init) const;
+  bool overwrites(const Use &init) const { return !readsElement(init) && covers(init); }
 
   /// Copies the body for the iteration at `indices`, given an element of each operand. Returns what it yields.
   ValueList cloneIteration(Builder &builder, Values elements, Values indices) const;

@@ -12,6 +12,9 @@ void verifyElementBody(Op op);
 /// Makes a DestinationStyle op use the sources of the loosening casts among its operands, and casts its results back.
 bool updateBeforeCasts(Op op, Rewriter &rewriter);
 
+/// A cast that adds sizes to a tensor.empty becomes part of its type.
+bool castIntoEmpty(Cast op, Rewriter &rewriter);
+
 /// Makes an insert_slice or parallel_insert_slice like `op`, with other operands.
 InsertSlice createInsertLike(Builder &builder, InsertSlice op, Value source, Value dest, const shaped::Window &window);
 /// Where the operands of such an op are computed: before it, or before the scf.forall.in_parallel around it.

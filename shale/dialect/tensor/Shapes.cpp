@@ -28,15 +28,6 @@ bool castIntoSlice(Cast op, Rewriter &rewriter) {
          rewriter.replace(op, createSlice(rewriter, slice.source(), window, op.result().type()));
 }
 
-bool castIntoEmpty(Cast op, Rewriter &rewriter) {
-  Empty source = op.source().producer(empty);
-  if (!source || !isTighteningCast(op))
-    return false;
-  Type type = op.result().type();
-  return rewriter.replace(
-      op, empty, {dynamicsOf(withStaticSizes(source.sizes(), type.shape(), SmallBitVector(type.rank()))), type});
-}
-
 Folded foldDim(Dim op) {
   std::optional<unsigned> dimension = knownDimension(op);
   if (!dimension)
@@ -199,6 +190,15 @@ const std::vector<std::pair<StringRef, TypeRule>> ranked{{"source", rule::Ranked
                                                          {"result", rule::RankedTensor}};
 
 } // namespace
+
+bool castIntoEmpty(Cast op, Rewriter &rewriter) {
+  Empty source = op.source().producer(empty);
+  if (!source || !isTighteningCast(op))
+    return false;
+  Type type = op.result().type();
+  return rewriter.replace(
+      op, empty, {dynamicsOf(withStaticSizes(source.sizes(), type.shape(), SmallBitVector(type.rank()))), type});
+}
 
 bool updateBeforeCasts(Op op, Rewriter &rewriter) {
   auto uncast = [](Value value) { return value.type().isTensor() ? sourceOfLooseningCast(value) : Value(); };

@@ -1,0 +1,343 @@
+// --linalg-fuse-elementwise-ops: a linalg.generic takes in the parallel generics, fills and splats that feed it.
+#include "shale/passes/LinalgFusion.h"
+
+#include "shale/dialect/affine/Ops.h"
+#include "shale/dialect/arith/Ops.h"
+#include "shale/dialect/cf/Ops.h"
+#include "shale/dialect/tensor/Ops.h"
+#include "shale/rewrite/Pass.h"
+
+namespace shale::linalg {
+
+Structured OperandList::build(Rewriter &rewriter, ArrayRef<Iterator> iterators, Block &body) const {
+  auto isKept = [&](Value argument) { return argument && argument.block() == &body; };
+  SmallBitVector kept(body.numArguments());
+  for (Value argument : llvm::make_filter_range(arguments, isKept))
+    kept.set(argument.index());
+  body.eraseArguments([&](unsigned index) { return !kept.test(index); });
+  for (auto [position, old] : llvm::enumerate(arguments)) {
+    if (isKept(old))
+      continue;
+    Value argument =
+        body.insertArgument(position, elementInBody(values[position].type()), old ? old.location() : rewriter.location);
+    if (old)
+      rewriter.replaceUses(old, argument);
+  }
+  Structured op =
+      buildGeneric(rewriter, Values(values).takeFront(numInputs), Values(values).dropFront(numInputs), maps, iterators);
+  op.region().insert(body);
+  return op;
+}
+
+bool givesEveryLoopASize(ArrayRef<AffineMap> maps, unsigned numLoops) {
+  SmallBitVector sized(numLoops);
+  for (AffineMap map : maps)
+    for (AffineExpr expr : map.results())
+      if (expr.isDim())
+        sized.set(expr.position());
+  return sized.all();
+}
+
+Value emptyLike(Builder &builder, Value tensor) {
+  return builder.create(tensor::empty, {shaped::dynamicSizesOf(builder, tensor), tensor.type()});
+}
+
+void addOwnPatterns(PatternSet &patterns, std::initializer_list<const OpDef *> defs) {
+  for (const OpDef *def : defs)
+    for (Pattern pattern : def->simplify)
+      patterns.addErased(*def, pattern);
+}
+
+namespace {
+
+/// Fuses without copying or rescanning the larger of two bodies, so that a chain takes linear time.
+class Fuser {
+public:
+  bool fuseAnyProducer(Structured consumer, Rewriter &rewriter) {
+    return llvm::any_of(consumer.inputUses(), [&](Use &operand) { return fuse(consumer, operand, rewriter); });
+  }
+
+private:
+  /// Other patterns only make these err on the safe side.
+  struct Facts {
+    size_t size = 0;
+    bool usesIndices = false, asserts = false, hasOtherEffects = false;
+  };
+
+  Facts factsOf(Structured op);
+  bool fuse(Structured consumer, Use &link, Rewriter &rewriter);
+
+  DenseMap<Block *, Facts> facts;
+};
+
+Fuser::Facts Fuser::factsOf(Structured op) {
+  auto [entry, isNew] = facts.try_emplace(&op.body());
+  Facts &found = entry->second;
+  if (isNew)
+    for (Op inner : op.body().ops()) {
+      ++found.size;
+      found.usesIndices |= inner.is(index);
+      found.asserts |= inner.is(cf::assert_);
+      found.hasOtherEffects |= !inner.is(cf::assert_) && !isEffectFree(inner);
+    }
+  return found;
+}
+
+bool isOnlyUse(Use &link) {
+  return llvm::all_of(link.get().producer().results(),
+                      [&](Value result) { return result == link.get() ? result.hasOneUse() : !result.isUsed(); });
+}
+
+/// The producer's inits that the fused op must still have: those that are read, and those that give a loop its size.
+SmallVector<unsigned> keptInits(Structured producer, Structured consumer, Use &link, AffineMap toProducer) {
+  Maps maps;
+  for (Use &operand : consumer.operandUses())
+    if (&operand != &link)
+      maps.push_back(consumer.map(operand));
+  for (Use &input : producer.inputUses())
+    maps.push_back(producer.map(input).compose(toProducer));
+  SmallVector<unsigned> kept;
+  for (Use &init : producer.initUses())
+    if (producer.readsElement(init) ||
+        (&init == &producer.initUses().back() && !givesEveryLoopASize(maps, consumer.numLoops()))) {
+      kept.push_back(init.index());
+      maps.push_back(producer.map(init).compose(toProducer));
+    }
+  return kept;
+}
+
+bool Fuser::fuse(Structured consumer, Use &link, Rewriter &rewriter) {
+  Structured producer(link.get().producer(generic));
+  if (!producer || !isOnlyUse(link) || !producer.isAllParallel() || !consumer.isOnTensors())
+    return false;
+  unsigned linked = link.get().index();
+  AffineMap written = producer.map(producer.initUses()[linked]);
+  if (!written.isPermutation())
+    return false;
+  Facts ofProducer = factsOf(producer), ofConsumer = factsOf(consumer);
+  AffineMap toProducer = written.inversePermutation().compose(consumer.map(link));
+  SmallVector<unsigned> kept = keptInits(producer, consumer, link, toProducer);
+  // An init that is read would see its own updates if an iteration of the producer ran twice.
+  bool repeats = !toProducer.isPermutation() &&
+                 llvm::any_of(producer.initUses(), [&](Use &init) { return producer.readsElement(init); });
+  if (ofProducer.hasOtherEffects || repeats)
+    return false;
+
+  OperandList operands;
+  auto addFromProducer = [&](unsigned position) {
+    operands.add(producer.operand(position), producer.maps()[position].compose(toProducer),
+                 producer.body().argument(position));
+  };
+  auto collect = [&] {
+    operands = {};
+    for (Use &input : consumer.inputUses())
+      &input == &link ? (void)llvm::for_each(llvm::seq(producer.numInputs()), addFromProducer) : operands.add(input);
+    operands.endInputs();
+    if (!consumer.isAllParallel() && !kept.empty()) {
+      Maps others = operands.maps;
+      llvm::append_range(others, consumer.maps().drop_front(consumer.numInputs()));
+      if (!givesEveryLoopASize(others, consumer.numLoops()))
+        return false;
+    }
+    llvm::for_each(kept, addFromProducer);
+    for (Use &init : consumer.initUses())
+      operands.add(init);
+    return givesEveryLoopASize(operands.maps, consumer.numLoops());
+  };
+  if (!collect())
+    return false;
+  // Its assertions must still run for the iterations that the consumer leaves out.
+  if (ofProducer.asserts) {
+    producer = Structured(rewriter.clone(producer));
+    collect();
+  }
+
+  Block &first = producer.body(), &second = consumer.body();
+  if (ofProducer.usesIndices) {
+    Builder atStart = rewriter.atStart(first);
+    SmallVector<LoopIndex> old = producer.indexOps();
+    ValueList counters;
+    for (int64_t loop : llvm::seq(consumer.numLoops()))
+      counters.push_back(atStart.create(index, {loop}));
+    ValueList replacements;
+    for (LoopIndex counter : old)
+      replacements.push_back(atStart.create(affine::apply, {toProducer.slice(counter.loop(), 1), counters}));
+    for (auto [counter, replacement] : llvm::zip(old, replacements))
+      rewriter.replace(counter, replacement);
+  }
+  rewriter.replaceUses(consumer.argument(link), producer.yielded()[linked]);
+  ValueList yielded;
+  for (unsigned init : kept)
+    yielded.push_back(producer.yielded()[init - producer.numInputs()]);
+  llvm::append_range(yielded, consumer.yielded());
+  second.back().setOperands(yielded);
+  rewriter.erase(first.back());
+  bool keepsFirst = ofProducer.size >= ofConsumer.size;
+  Op position = keepsFirst ? Op() : second.front();
+  Block &body = keepsFirst ? first : second;
+  for (Op op : (keepsFirst ? second : first).ops())
+    rewriter.move(op, body, position);
+  facts[&body] = {ofProducer.size + ofConsumer.size, ofProducer.usesIndices || ofConsumer.usesIndices,
+                  ofProducer.asserts || ofConsumer.asserts, ofConsumer.hasOtherEffects};
+  Structured fused = operands.build(rewriter, consumer.iterators(), body);
+  rewriter.replace(consumer, fused.results().dropFront(kept.size()));
+  return rewriter.erase(producer);
+}
+
+bool useFillers(Structured op, Rewriter &rewriter) {
+  bool changed = false;
+  for (Use &input : op.inputUses())
+    if (Op filling = input.get().producer(fill); filling && op.readsElement(input)) {
+      rewriter.replaceUses(op.argument(input), filling.operand(0));
+      changed = true;
+    }
+  return changed;
+}
+
+bool inlineSplat(Structured op, Rewriter &rewriter) {
+  for (Use &input : op.inputUses()) {
+    Attr element = scalarOrSplat(input.get().constant());
+    if (!element.is<IntegerAttr, FloatAttr>() || element.type() != op.argument(input).type() || !op.isOnTensors())
+      continue;
+    OperandList operands;
+    for (Use &other : op.operandUses())
+      if (&other != &input)
+        operands.add(other);
+    operands.numInputs = op.numInputs() - 1;
+    Value scalar = givesEveryLoopASize(operands.maps, op.numLoops()) ? rewriter.constant(element) : Value();
+    if (!scalar)
+      continue;
+    rewriter.replaceUses(op.argument(input), scalar);
+    return rewriter.replace(op, operands.build(rewriter, op.iterators(), op.body()));
+  }
+  return false;
+}
+
+bool forgetOverwrittenInits(Structured op, Rewriter &rewriter) {
+  bool changed = false;
+  for (Use &init : op.initUses())
+    if (init.get().type().isTensor() && !init.get().producer(tensor::empty) && op.overwrites(init))
+      changed = rewriter.setOperand(init, emptyLike(rewriter, init.get()));
+  return changed;
+}
+
+/// Drops operands that are unused or repeat an earlier one, and results that are unused or repeat an earlier one.
+bool dropNeedlessOperands(Structured op, Rewriter &rewriter) {
+  ArrayRef<AffineMap> maps = op.maps();
+  SmallVector<unsigned, 8> sizers(op.numLoops());
+  auto countSizers = [&](AffineMap map, int change) {
+    for (AffineExpr expr : map.results())
+      if (expr.isDim())
+        sizers[expr.position()] += change;
+    return !llvm::is_contained(sizers, 0U);
+  };
+  for (AffineMap map : maps)
+    countSizers(map, 1);
+
+  Op yielding = op.body().back();
+  unsigned numInputs = op.numInputs();
+  OperandList operands;
+  ValueList yielded;
+  // For each operand that is not dropped outright, the position of the one that stands for it.
+  SmallVector<std::optional<unsigned>> survivors(op.numOperands());
+  llvm::SmallDenseMap<std::tuple<Value, AffineMap, Value>, unsigned, 8> seen;
+  for (Use &operand : op.operandUses()) {
+    Value argument = op.argument(operand),
+          element = op.isInit(operand) ? yielding.operand(operand.index() - numInputs) : Value();
+    bool isDead = !argument.isUsed();
+    if (element)
+      isDead = op.numResults() != 0 && !op.result(operand.index() - numInputs).isUsed() &&
+               (isDead || (argument == element && argument.hasOneUse()));
+    if (isDead) {
+      if (countSizers(op.map(operand), -1))
+        continue;
+      countSizers(op.map(operand), 1);
+    }
+    bool mayMerge = !element || (op.numResults() != 0 && !argument.isUsed());
+    auto [earlier, isNew] = mayMerge
+                                ? seen.try_emplace({operand.get(), op.map(operand), element}, operands.values.size())
+                                : std::pair(seen.end(), true);
+    survivors[operand.index()] = isNew ? operands.values.size() : earlier->second;
+    if (!isNew) {
+      countSizers(op.map(operand), -1);
+      continue;
+    }
+    operands.add(operand);
+    element ? yielded.push_back(element) : operands.endInputs();
+  }
+  if (operands.values.size() == op.numOperands() || operands.values.empty())
+    return false;
+
+  for (auto [argument, survivor] : llvm::zip(op.body().arguments(), survivors))
+    if (survivor)
+      rewriter.replaceUses(argument, operands.arguments[*survivor]);
+  rewriter.atEnd(op.body()).create(yield, {yielded});
+  rewriter.erase(yielding);
+  Structured smaller = operands.build(rewriter, op.iterators(), op.body());
+  for (FieldId field : {Generic::docField, Generic::libraryCallField})
+    smaller.setAttribute(field, op.attribute(field));
+  smaller.setExtraAttrs(op.extraAttrs());
+  for (auto [result, survivor] : llvm::zip(op.results(), llvm::drop_begin(survivors, numInputs)))
+    if (survivor)
+      rewriter.replaceUses(result, smaller.result(*survivor - operands.numInputs));
+  return rewriter.erase(op);
+}
+
+/// An accumulation whose result is unused need not be computed.
+bool dropUnusedAccumulations(Structured op, Rewriter &rewriter) {
+  bool changed = false;
+  for (auto [result, init, element] : llvm::zip(op.results(), op.initUses(), op.yielded()))
+    if (Value argument = op.argument(init); !result.isUsed() && argument.hasOneUse() && element.hasOneUse())
+      if (Op step = *argument.users().begin();
+          step == element.producer() && step.numResults() == 1 && isRemovable(step))
+        changed = rewriter.replace(step, argument);
+  return changed;
+}
+
+bool transposeConstant(Structured op, Rewriter &rewriter) {
+  if (op.numOperands() != 2 || op.numResults() != 1 || !op.operand(0).hasOneUse())
+    return false;
+  DenseAttr source = op.operand(0).constant().as<DenseAttr>();
+  Type type = op.result().type();
+  if (!source || !type.hasStaticShape() || type.element() != source.type().element() ||
+      !type.element().isIntOrFloat() || !llvm::all_of(op.maps(), [](AffineMap map) { return map.isPermutation(); }) ||
+      !op.body().hasOneOp() || op.yielded().front() != op.body().argument(0))
+    return false;
+  AffineMap toSource = op.maps()[1].compose(op.maps()[0].inversePermutation());
+  SmallVector<Size> strides = toSource.permute<Size>(rowMajorStrides(source.type().shape()));
+  Attr permuted = source.gathered(type, [&](int64_t position) {
+    int64_t from = 0;
+    for (auto [size, stride] : llvm::zip(llvm::reverse(type.shape()), llvm::reverse(strides))) {
+      from += position % size.value() * stride.value();
+      position /= size.value();
+    }
+    return from;
+  });
+  return rewriter.replace(op, arith::constant, {permuted});
+}
+
+void fuseAll(Op root, const PassOptions &) {
+  thread_local Fuser *fuser;
+  static const PatternSet patterns = [] {
+    PatternSet set;
+    set.addErased(generic, [](Op op, Rewriter &rewriter) { return fuser->fuseAnyProducer(Structured(op), rewriter); });
+    for (Pattern pattern :
+         {useFillers, inlineSplat, forgetOverwrittenInits, dropNeedlessOperands, dropUnusedAccumulations})
+      set.addErased(generic, pattern);
+    addExpansionPatterns(set);
+    set.addErased(generic, Pattern(eraseIdentity));
+    addOwnPatterns(set, {&affine::apply, &tensor::expandShape, &tensor::collapseShape});
+    addDialectPatterns(set);
+    return set.addWhere(Structured::describes, Pattern(transposeConstant));
+  }();
+  Fuser ofThisFunction;
+  fuser = &ofThisFunction;
+  applyGreedily(root, patterns, {.topDown = true});
+}
+
+const PassDef pass({.name = "linalg-fuse-elementwise-ops",
+                    .summary = "Fuse parallel linalg.generic ops on tensors into their users",
+                    .run = fuseAll});
+
+} // namespace
+} // namespace shale::linalg
