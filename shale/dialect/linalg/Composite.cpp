@@ -137,7 +137,7 @@ void verifyTiling(Op op) {
     op.fail("adds ", counted(tiling.tiles.size(), "dimension"), " to ", plain, ", which cannot give ", tiled);
   for (auto [tile, size] : llvm::zip(tiling.tiles, tiled.shape().take_back(tiling.tiles.size()))) {
     op.require(tile.isLiteral() ? tile.literal() > 0 : tile.known() != 0, "needs tiles of a positive size");
-    op.require(size.isDynamic() || tile.size() == size, "has a tile of ", tile.size(), " where ", tiled, " has ", size);
+    op.require(tile.size() == size, "has a tile of ", tile.size(), " where ", tiled, " has ", size);
   }
   requireShape(op, tiling.tiled, tiling.tiledShape(plain.shape()));
 }

@@ -122,7 +122,7 @@ void parseAdjustable(Parser &parser, OpState &state) {
     state.set(Pointwise::functionField, parser.attribute());
   }
   if (&state.def == &contract && !parser.at("indexing_maps"))
-    parser.expected("'indexing_maps'");
+    parser.failAt(parser.position(), "expected 'indexing_maps' before the operands of 'linalg.contract'");
   if (parser.accept("indexing_maps")) {
     parser.expect("=");
     state.set(mapsField(state.def), parser.attribute());
@@ -205,8 +205,8 @@ void verifyContract(Structured op) {
   for (AffineMap map : maps)
     op.require(map.isProjectedPermutation(), "needs maps whose results are distinct loops, but has ", map);
   for (unsigned loop : llvm::seq(op.numLoops()))
-    op.require(llvm::count_if(maps, [&](AffineMap map) { return map.usesDim(loop); }) >= 2, "uses loop d", loop,
-               " in only one operand, so it is neither contracted nor kept");
+    op.require(maps[2].usesDim(loop) || (maps[0].usesDim(loop) && maps[1].usesDim(loop)), "uses loop d", loop,
+               " in only one input, so it is neither contracted nor kept");
   op.require(!op.isAllParallel(), "contracts no loop");
 }
 
