@@ -9,8 +9,8 @@ inline constexpr StringRef bytecodeMagic = "ML\xEFR";
 
 inline bool isBytecode(StringRef bytes) { return bytes.starts_with(bytecodeMagic); }
 
-/// As parseOps. Constants and resources refer to the source's bytes.
-Block &readBytecode(Context &context, const Source &source, ExternalResources *externals = nullptr);
+/// As parseOps. Constants and resources refer to `bytes`, which must outlive the context.
+Block &readBytecode(Context &context, StringRef bytes, ExternalResources *externals = nullptr);
 void writeBytecode(llvm::raw_ostream &out, Op op, ArrayRef<ExternalResource> externals = {});
 
 } // namespace shale

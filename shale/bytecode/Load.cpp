@@ -1,8 +1,8 @@
 // Reads, wraps and verifies a program.
 #include "shale/bytecode/Load.h"
 
-#include "shale/ir/Builder.h"
 #include "shale/ir/Verifier.h"
+#include "shale/text/Generic.h"
 
 namespace shale {
 
@@ -22,11 +22,14 @@ static Op topOp(Context &context, Block &block, const Source &source, bool impli
 
 Op load(Context &context, std::shared_ptr<InputFile> file, StringRef name, LoadOptions options) {
   context.keep(file);
-  const Source &source = context.addSource(name, file->bytes(), options.firstLine);
+  bool isBinary = isBytecode(file->bytes());
+  const Source &source = context.addSource(name, isBinary ? "" : file->bytes(), options.firstLine);
   Op top;
   withDeepStack([&] {
-    Block &block = isBytecode(source.text) ? readBytecode(context, source, options.externals)
-                                           : parseOps(context, source, file.get(), options.externals);
+    Block &block = *locatingErrors(Location::atOffset(source.start), [&] {
+      return isBinary ? &readBytecode(context, file->bytes(), options.externals)
+                      : &parseOps(context, source, file.get(), options.externals);
+    });
     top = topOp(context, block, source, options.implicitModule);
     verify(top);
   });

@@ -179,7 +179,7 @@ MemRefType MemRefType::get(Shape shape, Type element, Attr layout, Attr memorySp
   if (auto map = layout.as<AffineMap>()) {
     if (map.numDims() != shape.size())
       fail({}, "a memref of rank ", shape.size(), " cannot have a layout of ", counted(map.numDims(), "dimension"));
-    if (map.isIdentity() && map.numSymbols() == 0)
+    if (map.isIdentity())
       layout = {};
   } else if (auto strided = layout.as<StridedLayoutAttr>(); strided && strided.strides().size() != shape.size()) {
     fail({}, "a memref of rank ", shape.size(), " cannot have ", counted(strided.strides().size(), "stride"));

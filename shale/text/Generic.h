@@ -7,8 +7,25 @@ namespace shale {
 
 inline constexpr StringRef segmentSizesName = "operandSegmentSizes";
 
-/// Shares all of an op's operands and attributes among its fields. Either attribute may be null.
-void setGenericParts(OpState &op, Values operands, Attr properties, DictAttr attrs);
+/// Gives `where` to an error from `body` that has no location.
+template <typename Body> auto locatingErrors(Location where, Body &&body) {
+  try {
+    return body();
+  } catch (Error &error) {
+    if (!error.location)
+      error.location = where;
+    throw;
+  }
+}
+
+/// Fails unless an op, type or attribute that is not defined may pass through. The name has its sigil, if any.
+void checkUnregistered(Context &context, StringRef name);
+/// The definition of an op, registered or allowed not to be.
+const OpDef &genericOpDef(Context &context, StringRef name);
+
+/// Shares all of an op's operands and attributes among its fields. Either attribute may be null, and may hold the
+/// segment sizes in place of `sizes`.
+void setGenericParts(OpState &op, Values operands, Attr properties, DictAttr attrs, ArrayRef<int32_t> sizes = {});
 
 /// How many operands each operand field has.
 SmallVector<int32_t> segmentSizes(Op op);

@@ -9,7 +9,7 @@ constexpr std::array<uint8_t, 256> chars::classes = [] {
     for (char c : members)
       table[c] |= bits;
   };
-  mark(" \t\r\n/", Space); // A slash may open a comment.
+  mark({" \t\r\n\0/", 6}, Space); // A slash may open a comment.
   mark("0123456789", Digit | Hex | Word | Suffix);
   mark("abcdefABCDEF", Hex);
   mark("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_", WordStart | Word | Suffix);
@@ -25,7 +25,7 @@ Lexer::Lexer(StringRef text, uint64_t start) : begin(text.begin()), end(text.end
 
 void Lexer::skipSpace() {
   const char *p = cursor;
-  while (chars::is(*p, chars::Space)) {
+  while (chars::is(*p, chars::Space) && p < end) {
     if (*p != '/')
       ++p;
     else if (p[1] == '/')

@@ -1,7 +1,7 @@
-// Conversions between numbers, their text and their stored bytes.
+// Conversions between numbers and their text.
 #include "shale/text/Numbers.h"
 
-#include "shale/ir/Context.h"
+
 
 namespace shale {
 
@@ -61,41 +61,6 @@ llvm::SmallString<32> floatText(const APFloat &value) {
     value.bitcastToAPInt().toString(digits, 16, /*Signed=*/false, /*formatAsCLiteral=*/true);
   }
   return digits;
-}
-
-StringRef packedBytes(DenseAttr attr) {
-  StringRef bytes = attr.isSplat() ? attr.elementBytes(0) : attr.blob()->bytes();
-  if (!attr.type().element().isInteger(1))
-    return bytes;
-  if (attr.isSplat())
-    return StringRef(bytes[0] ? "\xFF" : "\0", 1);
-  return Blob::create(attr.context(), llvm::divideCeil(bytes.size(), 8),
-                      [&](char *packed) {
-                        for (auto [index, bit] : llvm::enumerate(bytes))
-                          packed[index / 8] |= char(bit << index % 8);
-                      })
-      ->bytes();
-}
-
-DenseAttr fromPackedBytes(Type type, const Blob *blob) {
-  Type element = type.element(), part = element.isComplex() ? element.child<Type>(0) : element;
-  uint64_t count = type.elementCount().value(), each = storageBytes(element);
-  bool isBool = element.isInteger(1);
-  uint64_t wanted = isBool ? llvm::divideCeil(count, 8) : llvm::SaturatingMultiply(count, each);
-  bool isSplat = blob->size() == each && (!isBool || count == 1 || blob->byte(0) == 0 || blob->byte(0) == 0xFF);
-  if (!isSplat && blob->size() != wanted)
-    fail({}, "this constant has ", counted(blob->size(), "byte"), ", but ", type, " takes ", wanted);
-  if (part.width() % 8 == 0)
-    return DenseAttr::get(type, blob);
-
-  StringRef bytes = blob->bytes();
-  size_t size = isBool && !isSplat ? count : bytes.size(), partBytes = storageBytes(part);
-  return DenseAttr::get(type, Blob::create(type.context(), size, [&](char *data) {
-                          for (size_t i = 0; i < size; ++i)
-                            data[i] = isBool                ? bytes[i / 8] >> i % 8 & 1
-                                      : (i + 1) % partBytes ? bytes[i]
-                                                            : bytes[i] & ((1 << part.width() % 8) - 1);
-                        }));
 }
 
 } // namespace shale

@@ -1,7 +1,7 @@
-// Integers and floats of any width, from and to text; and the packing of bools.
+// Integers and floats of any width, from and to text.
 #pragma once
 
-#include "shale/ir/Elements.h"
+#include "shale/support/Error.h"
 
 #include <llvm/ADT/SmallString.h>
 
@@ -15,10 +15,5 @@ APInt integerFromText(StringRef digits);
 std::string integerText(const APInt &value, bool isSigned);
 /// Text that reads back as the same bits: a short decimal, a full one, or the bits in hexadecimal.
 llvm::SmallString<32> floatText(const APFloat &value);
-
-/// The bytes of a constant as MLIR stores them, which is with eight i1 elements to a byte.
-StringRef packedBytes(DenseAttr attr);
-/// The inverse. Fails unless `blob` holds one element or all.
-DenseAttr fromPackedBytes(Type type, const Blob *blob);
 
 } // namespace shale

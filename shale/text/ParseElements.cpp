@@ -24,7 +24,7 @@ APInt floatBits(const Literal &literal, FloatType type) {
     number = -number;
   if (type.isF32())
     return APInt::floatToBits(float(number));
-  if (literal.negative && !APFloat::semanticsHasSignedRepr(type.semantics()))
+  if (!APFloat::semanticsHasSignedRepr(type.semantics()) && std::exchange(number, std::abs(number)) < 0)
     fail({}, type, " has no negative numbers");
   APFloat value(number);
   bool losesInfo;
@@ -131,10 +131,7 @@ public:
     p.seek(resume);
     if (isNumeric)
       return DenseAttr::fromBytes(type, StringRef(bytes.data(), bytes.size()));
-    if (!strings.empty() && llvm::all_equal(strings))
-      strings.resize(1);
-    strings.insert(strings.begin(), type);
-    return Attr(intern(p.context, NodeKind::DenseStringAttr, strings));
+    return denseStringAttr(type, strings);
   }
 
 private:
@@ -186,18 +183,6 @@ Type parseElementsType(Parser &p, Type type, bool mustBeStatic = true) {
   if (!type.isShaped() || (mustBeStatic && !type.hasStaticShape()))
     fail({}, "a constant with elements needs a type with a static shape, not ", type);
   return type;
-}
-
-void checkSparse(Type type, DenseAttr indices, Type values) {
-  Shape shape = indices.type().shape();
-  int64_t rank = type.rank();
-  bool fits = shape.size() == 2 ? shape[1] == rank : shape.size() == 1 && rank == 1;
-  if (!fits || values.rank() != 1 || values.size(0) != shape[0])
-    fail({}, "a sparse constant of ", type, " needs a row of ", rank, " indices for each value, but has indices ",
-         indices.type(), " and values ", values);
-  for (int64_t i = 0; i < indices.size(); ++i)
-    if (indices.bits(i).uge(type.size(i % rank).value()))
-      fail({}, "the index ", indices.bits(i).getSExtValue(), " is outside dimension ", i % rank, " of ", type);
 }
 
 /// `"0x..."`, whose first four bytes are the alignment.
@@ -259,8 +244,7 @@ Attr parseSparse(Parser &p, Type type) {
   Type indexType = TensorType::get({Size(!isEmpty), Size(type.rank())}, p.context.i64);
   DenseAttr indices = indexLiteral.read(indexType, true).cast<DenseAttr>();
   Attr values = valueLiteral.read(TensorType::get(indices.type().size(0), type.element()), true);
-  checkSparse(type, indices, values.type());
-  return Attr(intern(p.context, NodeKind::SparseAttr, {type, indices, values}));
+  return sparseAttr(type, indices, values);
 }
 
 Attr parseDenseResource(Parser &p, Type type) {
@@ -270,17 +254,6 @@ Attr parseDenseResource(Parser &p, Type type) {
   ResourceAttr attr = ResourceAttr::get(parseElementsType(p, type, false), &resource);
   p.state().resourceUses.emplace_back(attr, at);
   return attr;
-}
-
-void checkResourceSize(ResourceAttr attr, Location location) {
-  const Blob *blob = attr.resource()->blob;
-  Type type = attr.type();
-  if (!blob || !type.element().isScalar() || !type.hasStaticShape())
-    return;
-  uint64_t wanted = llvm::SaturatingMultiply<uint64_t>(type.elementCount().value(), storageBytes(type.element()));
-  if (blob->size() != wanted)
-    fail(location, "the resource '", attr.resource()->name, "' has ", counted(blob->size(), "byte"), ", but ", type,
-         " takes ", wanted);
 }
 
 DenseArrayAttr parseArrayElements(Parser &p, Type element, StringRef close) {
@@ -295,8 +268,7 @@ DenseArrayAttr parseArrayElements(Parser &p, Type element, StringRef close) {
 Attr parseDenseArray(Parser &p) {
   p.expect("<");
   Type element = p.type();
-  if (!element.isIntOrFloat() || (element.width() % 8 && !element.isInteger(1)))
-    fail({}, "an array holds i1, or integers or floats of whole bytes, not ", element);
+  checkArrayElement(element);
   if (!p.at(">"))
     p.expect(":");
   return parseArrayElements(p, element, ">");

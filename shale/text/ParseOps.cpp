@@ -59,20 +59,9 @@ Op parseCustomOp(Parser &p) {
   return op.create();
 }
 
-const OpDef &parseGenericName(Parser &p) {
-  const char *at = p.position();
-  StringRef name = p.string();
-  if (const OpDef *def = OpDef::find(name))
-    return *def;
-  if (name.empty() || name.contains('\0'))
-    p.failAt(at, "the name of an op cannot be empty or hold a NUL");
-  checkUnregistered(p, at, "op", name);
-  return p.context.unregisteredOp(name);
-}
-
 Op parseGenericOp(Parser &p) {
   Location where = p.location();
-  const OpDef &def = parseGenericName(p);
+  const OpDef &def = genericOpDef(p.context, p.string());
   OpState op(p.context, def, where);
   op.infersResults = false;
   OperandRefs operands = p.operands("(", ")");
@@ -147,34 +136,6 @@ Handle parseWhole(Context &context, StringRef text, function_ref<Handle(Parser &
 }
 
 } // namespace
-
-void setGenericParts(OpState &op, Values operands, Attr properties, DictAttr attrs) {
-  const OpDef &def = op.def;
-  if (def.has(Unregistered)) {
-    op.set(UnknownOp::propertiesField, properties);
-    llvm::append_range(op.extraAttrs, attrs.entries());
-    return op.setOperands(operands);
-  }
-  if (properties && !properties.is<DictAttr>())
-    fail(op.location, "the properties of '", def.name, "' must be a dictionary, not ", properties);
-  std::optional<ArrayRef<int32_t>> segmentSizes;
-  auto add = [&](NamedAttr entry, bool isProperty) {
-    StringRef name = entry.name.text();
-    if (def.hasSegmentSizes() && (name == segmentSizesName || name == "operand_segment_sizes")) {
-      DenseArrayAttr sizes = entry.value.as<DenseArrayAttr>();
-      if (!sizes || sizes.element() != op.context.i32)
-        fail(op.location, "the ", name, " of '", def.name, "' must be an array<i32>, not ", entry.value);
-      segmentSizes = sizes.values<int32_t>();
-    } else if (!isProperty || def.attributeField(name)) {
-      op.setAttr(entry.name, entry.value);
-    }
-  };
-  for (NamedAttr entry : DictAttr(properties.node()).entries())
-    add(entry, true);
-  for (NamedAttr entry : attrs.entries())
-    add(entry, false);
-  op.setOperands(operands, segmentSizes);
-}
 
 void parseOp(Parser &p, Block &block) {
   Location first = p.location();

@@ -108,9 +108,9 @@ private:
     if (rule.syntax == AttrSyntax::List)
       return p.peek() == '[';
     const char *before = p.position();
-    bool found = bool(p.optionalAttribute(rule.syntax == AttrSyntax::Untyped ? p.context.*rule.fixed : Type()));
+    Attr found = p.optionalAttribute(rule.syntax == AttrSyntax::Untyped ? p.context.*rule.fixed : Type());
     p.seek(before);
-    return found;
+    return found && (!rule.accepts || rule.accepts(found));
   }
 
   void readAnyOrder(const Step &list) {

@@ -167,23 +167,6 @@ Handle parseInstance(Parser &p, const NodeDef &def) {
 
 } // namespace
 
-void checkUnregistered(Parser &p, const char *at, StringRef what, StringRef name) {
-  bool isOp = what == "op";
-  StringRef dialect = name.drop_front(isOp ? 0 : 1).split('.').first;
-  // Only what the lowering needs of llvm is defined.
-  bool isComplete = OpDef::hasDialect(dialect) && dialect != "llvm";
-  if (!isComplete && p.context.allowsUnregisteredDialects)
-    return;
-  SmallVector<StringRef> names;
-  for (const OpDef *def : OpDef::all())
-    names.push_back(def->name);
-  for (const NodeDef *def : NodeDef::all())
-    names.push_back(def->name);
-  fail(p.locationOf(at), "there is no ", what, " '", name.take_front(100), "'",
-       isComplete ? "" : " in Shale's dialects; --allow-unregistered-dialect would let it pass through",
-       suggestion(name, names));
-}
-
 Handle parseAliasOrDialectNode(Parser &p, Type type) {
   StringRef name = p.sigilName();
   bool isType = name[0] == '!', hasBody = *name.end() == '<', hasDot = name.contains('.');
@@ -202,7 +185,7 @@ Handle parseAliasOrDialectNode(Parser &p, Type type) {
     return instance;
   }
 
-  checkUnregistered(p, name.data(), isType ? "type" : "attribute", fullName);
+  checkUnregistered(p.context, fullName);
   if (dialect.empty() || !chars::is(dialect[0], chars::WordStart) || dialect.contains('-'))
     p.failAt(name.data(), "'" + dialect + "' cannot be the name of a dialect");
   p.seek(body);

@@ -3,6 +3,7 @@
 
 #include "shale/support/Files.h"
 #include "shale/support/Limits.h"
+#include "shale/text/Constants.h"
 #include "shale/text/Generic.h"
 #include "shale/text/NameTable.h"
 #include "shale/text/Parser.h"
@@ -101,25 +102,13 @@ private:
   unsigned &level;
 };
 
-/// Gives `where` to an error from `body` that has no location.
-template <typename Body> auto locatingErrors(Location where, Body &&body) {
-  try {
-    return body();
-  } catch (Error &error) {
-    if (!error.location)
-      error.location = where;
-    throw;
-  }
-}
-
 /// The text from `first` through the bracket that closes the one at `open`; empty if that is not near.
 /// Strings and comments can mislead it, so it serves only as a key to Spellings.
 StringRef throughClosingBracket(const char *first, const char *open, char close);
 
 /// `!alias`, `#alias`, or a dialect's type or attribute. `type` is an opaque attribute's, unless it has its own.
 Handle parseAliasOrDialectNode(Parser &p, Type type = {});
-/// Fails unless things of a dialect that does not define them may pass through.
-void checkUnregistered(Parser &p, const char *at, StringRef what, StringRef name);
+
 
 /// The bit pattern of `true`, `false` or a number as an integer, index or float type.
 APInt parseScalarBits(Parser &p, Type type);

@@ -1,4 +1,5 @@
 // Writes numbers and the constants of shaped types.
+#include "shale/text/Constants.h"
 #include "shale/text/Numbers.h"
 #include "shale/text/PrinterState.h"
 
@@ -35,7 +36,8 @@ void printElement(Printer &p, Attr attr, int64_t index) {
 void printLiteral(Printer &p, Attr attr, bool allowsHex = true) {
   Shape shape = attr.type().shape();
   int64_t count = attr.type().elementCount().value();
-  if (isSplat(attr))
+  // A splat of no elements keeps the value that it was written with.
+  if (isSplat(attr) || (count == 0 && attr.is<DenseAttr>() && attr.cast<DenseAttr>().blob()->size()))
     return printElement(p, attr, 0);
   if (DenseAttr dense = attr.as<DenseAttr>(); dense && allowsHex && count > mostListedElements) {
     bool isPacked = attr.type().element().isInteger(1);

@@ -58,8 +58,7 @@ private:
     SmallVector<Handle> parts(node.children());
     if (node.is<MemRefType>())
       std::swap(parts[1], parts[2]);
-    if (node.kind() == NodeKind::FusedLoc)
-      std::rotate(parts.begin(), parts.begin() + 1, parts.end());
+    
     if (node.kind() == NodeKind::NameLoc && parts[1].kind() == NodeKind::UnknownLoc)
       parts.pop_back();
     return parts;

@@ -162,14 +162,6 @@ void printNameAndSyntax(Printer &p, Op op) {
 
 } // namespace
 
-SmallVector<int32_t> segmentSizes(Op op) {
-  SmallVector<int32_t> sizes;
-  for (const Field &field : op.def().fields)
-    if (holdsOperands(field.kind))
-      sizes.push_back(op.operandUses(op.def().idOf(field)).size());
-  return sizes;
-}
-
 bool isWorthWriting(Op op, const Field &field) {
   Attr attr = op.attribute(op.def().idOf(field));
   if (!attr || !field.initial.exists)

@@ -199,7 +199,8 @@ private:
         wantsSpace = !(isOneCharacter && StringRef("<({[").contains(first));
         afterPunctuation = first != '_' && !llvm::isAlpha(first);
       } else if (step.kind != SyntaxStep::Newline && !step.isSilent) {
-        step.text = wantsSpace || !afterPunctuation ? " " : "";
+        const NodeDef *attr = step.kind == SyntaxStep::Attribute ? def.fields[step.field].attr.def : nullptr;
+        step.text = wantsSpace || !afterPunctuation || (attr && attr->bareCases) ? " " : "";
         wantsSpace = true;
         afterPunctuation = false;
       }

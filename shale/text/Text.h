@@ -20,8 +20,7 @@ using ExternalResources = std::vector<ExternalResource>;
 /// With `file`, the memory under large constants is given back once they are scanned.
 Block &parseOps(Context &context, const Source &source, const InputFile *file = nullptr,
                 ExternalResources *externals = nullptr);
-/// Fails unless the resource has no data or just enough for the type.
-void checkResourceSize(ResourceAttr attr, Location location);
+
 /// These copy `text`, all of which must be used.
 Type parseType(Context &context, StringRef text);
 Attr parseAttr(Context &context, StringRef text);
