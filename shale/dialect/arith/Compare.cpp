@@ -26,10 +26,13 @@ uint8_t accepted(IntPredicate predicate) {
 }
 
 uint8_t accepted(FloatPredicate predicate) {
-  constexpr uint8_t sets[] = {0, Equal, Greater, Greater | Equal, Less, Less | Equal, Less | Greater, Less | Equal | Greater};
+  constexpr uint8_t sets[] = {0,    Equal,        Greater,        Greater | Equal,
+                              Less, Less | Equal, Less | Greater, Less | Equal | Greater};
   if (predicate <= FloatPredicate::Ord)
     return sets[size_t(predicate)];
-  return Unordered | sets[predicate == FloatPredicate::Uno ? 0 : predicate == FloatPredicate::True ? 7 : size_t(predicate) - 7];
+  return Unordered | sets[predicate == FloatPredicate::Uno    ? 0
+                          : predicate == FloatPredicate::True ? 7
+                                                              : size_t(predicate) - 7];
 }
 
 /// `orders` is neither empty nor all three.
@@ -47,6 +50,9 @@ Attr answer(Op op, bool value) { return numberAttr(op.result().type(), value); }
 Folded foldIntegerComparison(CmpI op) {
   if (op.lhs() == op.rhs())
     return answer(op, (accepted(op.predicate()) & Equal) != 0);
+  if (op.lhs().type().element().isBool() && op.predicate() <= Ne &&
+      is(op.rhs(), op.predicate() == Eq ? Special::One : Special::Zero))
+    return op.lhs();
   Op extension = op.lhs().producer();
   if (op.predicate() == Ne && extension.is(extSI, extUI) && extension.operand(0).type().element().isBool() &&
       is(op.rhs(), Special::Zero))
@@ -182,7 +188,8 @@ bool swapOnNegation(Select op, Rewriter &rewriter) {
 bool extendCondition(Select op, Rewriter &rewriter) {
   Type type = op.result().type();
   bool negates = is(op.ifTrue(), Special::Zero);
-  if (!type.isSignless() || !is(op.operand(negates ? 2 : 1), Special::One) || !is(op.operand(negates ? 1 : 2), Special::Zero))
+  if (!type.isSignless() || !is(op.operand(negates ? 2 : 1), Special::One) ||
+      !is(op.operand(negates ? 1 : 2), Special::Zero))
     return false;
   Value bit = negates ? rewriter.create(xOrI, {op.condition(), boolean(rewriter, true)}) : op.condition();
   return rewriter.replace(op, convert(rewriter, bit, type, /*isUnsigned=*/true));
@@ -204,32 +211,35 @@ bool compare(IntPredicate predicate, const APInt &lhs, const APInt &rhs) {
   return (accepted(predicate) & order) != 0;
 }
 
-const Def<CmpI> cmpI(scalarOp(
-    {.name = "arith.cmpi",
-     .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) { return compare(IntPredicate(lane.modifiers().variant), a, b); }),
-     .identities = foldIntegerComparison,
-     .foldsPoison = false,
-     .foldInPlace = moveConstantRight,
-     .simplify = {compareBeforeExtending}},
-    {.traits = Mappable, .syntax = "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)"}));
+const Def<CmpI> cmpI(scalarOp({.name = "arith.cmpi",
+                               .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) {
+                                 return compare(IntPredicate(lane.modifiers().variant), a, b);
+                               }),
+                               .identities = foldIntegerComparison,
+                               .foldsPoison = false,
+                               .foldInPlace = moveConstantRight,
+                               .simplify = {compareBeforeExtending}},
+                              {.traits = Mappable, .syntax = "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)"}));
 
-const Def<CmpF> cmpF(scalarOp(
-    {.name = "arith.cmpf",
-     .evaluate = Evaluator::exact([](auto a, auto b, Lane &lane) {
-       Order order = a < b ? Less : a > b ? Greater : a == b ? Equal : Unordered;
-       return (accepted(FloatPredicate(lane.modifiers().variant)) & order) != 0;
-     }),
-     .identities = foldComparisonWithNaN,
-     .foldsConstants = areScalars,
-     .foldsPoison = false,
-     .simplify = {compareAsIntegers}},
-    {.traits = Mappable, .syntax = "$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)"}));
+const Def<CmpF>
+    cmpF(scalarOp({.name = "arith.cmpf",
+                   .evaluate = Evaluator::exact([](auto a, auto b, Lane &lane) {
+                     Order order = a < b ? Less : a > b ? Greater : a == b ? Equal : Unordered;
+                     return (accepted(FloatPredicate(lane.modifiers().variant)) & order) != 0;
+                   }),
+                   .identities = foldComparisonWithNaN,
+                   .foldsConstants = areScalars,
+                   .foldsPoison = false,
+                   .simplify = {compareAsIntegers}},
+                  {.traits = Mappable,
+                   .syntax = "$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)"}));
 
-const Def<Select> select(scalarOp({.name = "arith.select",
-                                   .evaluate = choice,
-                                   .identities = foldSelect,
-                                   .foldsPoison = false,
-                                   .simplify = {skipSettledChoice, swapOnNegation, extendCondition}},
-                                  {.traits = Mappable, .parse = parseSelect, .print = printSelect, .verify = verifySelect}));
+const Def<Select>
+    select(scalarOp({.name = "arith.select",
+                     .evaluate = choice,
+                     .identities = foldSelect,
+                     .foldsPoison = false,
+                     .simplify = {skipSettledChoice, swapOnNegation, extendCondition}},
+                    {.traits = Mappable, .parse = parseSelect, .print = printSelect, .verify = verifySelect}));
 
 } // namespace shale::arith

@@ -66,6 +66,11 @@ bool hasSafeDivisor(Op op) {
   return !evaluateConstants(*op.def().evaluator, {least, divisor}, {type, type}, type).empty();
 }
 
+/// MLIR leaves a ceiling division of or by the least integer unfolded.
+bool whenNegatable(Op op) {
+  return whenNarrow(op) && !is(op.operand(0), SignedMin) && (!is(op.operand(1), SignedMin) || is(op.operand(0), Zero));
+}
+
 Attr zeroLike(Op op) { return zeroOf(op.result().type()); }
 
 // Identities.
@@ -239,7 +244,7 @@ OpSpec wrapping(Row row, Hook<void(Op, NameValue)> nameValues = {}) {
 }
 
 OpSpec division(Row row) {
-  row.foldsConstants = whenNarrow;
+  row.foldsConstants = row.foldsConstants ? row.foldsConstants : whenNarrow;
   OpSpec spec = intBinary(std::move(row));
   spec.speculatable = hasSafeDivisor;
   return spec;
@@ -256,41 +261,128 @@ OpSpec extended(Row row, StringRef syntax = "$lhs `,` $rhs attr-dict `:` type($l
     name(op.result(1), op.def().fields[3].name);
   };
   row.simplify.insert(row.simplify.begin(), dropUnusedHighPart);
-  return scalarOp(std::move(row), {.traits = Mappable | Commutative,
-                                   .syntax = syntax,
-                                   .nameValues = afterFields,
-                                   .foldAll = foldExtended});
+  return scalarOp(
+      std::move(row),
+      {.traits = Mappable | Commutative, .syntax = syntax, .nameValues = afterFields, .foldAll = foldExtended});
 }
 
 } // namespace
 
-const Def<WrappingBinary> addI(wrapping({.name = "arith.addi", .traits = Commutative, .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) { addition.checkPromises(a, b, lane); return a + b; }), .rightUnit = Zero, .identities = foldAdd, .simplify = {mergeConstantOffsets, subtractNegated}}));
-const Def<WrappingBinary> subI(wrapping({.name = "arith.subi", .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) { subtraction.checkPromises(a, b, lane); return a - b; }), .rightUnit = Zero, .identities = foldSubtract, .simplify = {mergeConstantOffsets, cancelMinuend}}));
-const Def<WrappingBinary> mulI(wrapping({.name = "arith.muli", .traits = Commutative, .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) { multiplication.checkPromises(a, b, lane); return a * b; }), .rightUnit = One, .rightAbsorbing = Zero, .foldsConstants = whenNarrow, .simplify = {mergeConstantFactors}}, nameProduct));
+const Def<WrappingBinary> addI(wrapping({.name = "arith.addi",
+                                         .traits = Commutative,
+                                         .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) {
+                                           addition.checkPromises(a, b, lane);
+                                           return a + b;
+                                         }),
+                                         .rightUnit = Zero,
+                                         .identities = foldAdd,
+                                         .simplify = {mergeConstantOffsets, subtractNegated}}));
+const Def<WrappingBinary> subI(wrapping({.name = "arith.subi",
+                                         .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) {
+                                           subtraction.checkPromises(a, b, lane);
+                                           return a - b;
+                                         }),
+                                         .rightUnit = Zero,
+                                         .identities = foldSubtract,
+                                         .simplify = {mergeConstantOffsets, cancelMinuend}}));
+const Def<WrappingBinary> mulI(wrapping({.name = "arith.muli",
+                                         .traits = Commutative,
+                                         .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) {
+                                           multiplication.checkPromises(a, b, lane);
+                                           return a * b;
+                                         }),
+                                         .rightUnit = One,
+                                         .rightAbsorbing = Zero,
+                                         .foldsConstants = whenNarrow,
+                                         .simplify = {mergeConstantFactors}},
+                                        nameProduct));
 
-const Def<WrappingBinary> shLI(wrapping({.name = "arith.shli", .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) { lane.poisonIf(b.uge(a.getBitWidth())); shifting.checkPromises(a, b, lane); return a.shl(b); }), .rightUnit = Zero}));
-const Def<ExactBinary> shRSI(mayBeExact(intBinary({.name = "arith.shrsi", .evaluate = shiftRight<true>, .rightUnit = Zero})));
-const Def<ExactBinary> shRUI(mayBeExact(intBinary({.name = "arith.shrui", .evaluate = shiftRight<false>, .rightUnit = Zero})));
+const Def<WrappingBinary> shLI(wrapping({.name = "arith.shli",
+                                         .evaluate = Evaluator::of([](Int a, Int b, Lane &lane) {
+                                           lane.poisonIf(b.uge(a.getBitWidth()));
+                                           shifting.checkPromises(a, b, lane);
+                                           return a.shl(b);
+                                         }),
+                                         .rightUnit = Zero}));
+const Def<ExactBinary>
+    shRSI(mayBeExact(intBinary({.name = "arith.shrsi", .evaluate = shiftRight<true>, .rightUnit = Zero})));
+const Def<ExactBinary>
+    shRUI(mayBeExact(intBinary({.name = "arith.shrui", .evaluate = shiftRight<false>, .rightUnit = Zero})));
 
-const Def<ExactBinary> divSI(mayBeExact(division({.name = "arith.divsi", .evaluate = quotient<true, Int::Rounding::TOWARD_ZERO>, .rightUnit = One, .identities = foldDivide<Overflow::Nsw>})));
-const Def<ExactBinary> divUI(mayBeExact(division({.name = "arith.divui", .evaluate = quotient<false, Int::Rounding::TOWARD_ZERO>, .rightUnit = One, .identities = foldDivide<Overflow::Nuw>})));
-const Def<IntBinary> ceilDivSI(division({.name = "arith.ceildivsi", .evaluate = quotient<true, Int::Rounding::UP>, .rightUnit = One}));
-const Def<IntBinary> ceilDivUI(division({.name = "arith.ceildivui", .evaluate = quotient<false, Int::Rounding::UP>, .rightUnit = One}));
-const Def<IntBinary> floorDivSI(division({.name = "arith.floordivsi", .evaluate = quotient<true, Int::Rounding::DOWN>, .rightUnit = One}));
+const Def<ExactBinary> divSI(mayBeExact(division({.name = "arith.divsi",
+                                                  .evaluate = quotient<true, Int::Rounding::TOWARD_ZERO>,
+                                                  .rightUnit = One,
+                                                  .identities = foldDivide<Overflow::Nsw>})));
+const Def<ExactBinary> divUI(mayBeExact(division({.name = "arith.divui",
+                                                  .evaluate = quotient<false, Int::Rounding::TOWARD_ZERO>,
+                                                  .rightUnit = One,
+                                                  .identities = foldDivide<Overflow::Nuw>})));
+const Def<IntBinary> ceilDivSI(division({.name = "arith.ceildivsi",
+                                         .evaluate = quotient<true, Int::Rounding::UP>,
+                                         .rightUnit = One,
+                                         .foldsConstants = whenNegatable}));
+const Def<IntBinary>
+    ceilDivUI(division({.name = "arith.ceildivui", .evaluate = quotient<false, Int::Rounding::UP>, .rightUnit = One}));
+const Def<IntBinary> floorDivSI(
+    division({.name = "arith.floordivsi", .evaluate = quotient<true, Int::Rounding::DOWN>, .rightUnit = One}));
 const Def<IntBinary> remSI(division({.name = "arith.remsi", .evaluate = remainder<true>, .identities = foldRemainder}));
-const Def<IntBinary> remUI(division({.name = "arith.remui", .evaluate = remainder<false>, .identities = foldRemainder}));
+const Def<IntBinary>
+    remUI(division({.name = "arith.remui", .evaluate = remainder<false>, .identities = foldRemainder}));
 
-const Def<IntBinary> andI(intBinary({.name = "arith.andi", .traits = Commutative | Idempotent, .evaluate = Evaluator::of([](Int a, Int b) { return a & b; }), .rightUnit = AllOnes, .rightAbsorbing = Zero, .identities = foldAnd, .simplify = {narrowBitwise}}));
-const Def<IntBinary> orI(intBinary({.name = "arith.ori", .traits = Commutative | Idempotent, .evaluate = Evaluator::of([](Int a, Int b) { return a | b; }), .rightUnit = Zero, .rightAbsorbing = AllOnes, .identities = foldOr, .simplify = {narrowBitwise}}));
-const Def<IntBinary> xOrI(intBinary({.name = "arith.xori", .traits = Commutative, .evaluate = Evaluator::of([](Int a, Int b) { return a ^ b; }), .rightUnit = Zero, .identities = foldXor, .simplify = {invertComparison, narrowBitwise}}));
+const Def<IntBinary> andI(intBinary({.name = "arith.andi",
+                                     .traits = Commutative | Idempotent,
+                                     .evaluate = Evaluator::of([](Int a, Int b) { return a & b; }),
+                                     .rightUnit = AllOnes,
+                                     .rightAbsorbing = Zero,
+                                     .identities = foldAnd,
+                                     .simplify = {narrowBitwise}}));
+const Def<IntBinary> orI(intBinary({.name = "arith.ori",
+                                    .traits = Commutative | Idempotent,
+                                    .evaluate = Evaluator::of([](Int a, Int b) { return a | b; }),
+                                    .rightUnit = Zero,
+                                    .rightAbsorbing = AllOnes,
+                                    .identities = foldOr,
+                                    .simplify = {narrowBitwise}}));
+const Def<IntBinary> xOrI(intBinary({.name = "arith.xori",
+                                     .traits = Commutative,
+                                     .evaluate = Evaluator::of([](Int a, Int b) { return a ^ b; }),
+                                     .rightUnit = Zero,
+                                     .identities = foldXor,
+                                     .simplify = {invertComparison, narrowBitwise}}));
 
-const Def<IntBinary> maxSI(intBinary({.name = "arith.maxsi", .traits = Commutative | Idempotent, .evaluate = Evaluator::of([](Int a, Int b) { return a.sgt(b) ? a : b; }), .rightUnit = SignedMin, .rightAbsorbing = SignedMax}));
-const Def<IntBinary> maxUI(intBinary({.name = "arith.maxui", .traits = Commutative | Idempotent, .evaluate = Evaluator::of([](Int a, Int b) { return a.ugt(b) ? a : b; }), .rightUnit = Zero, .rightAbsorbing = AllOnes}));
-const Def<IntBinary> minSI(intBinary({.name = "arith.minsi", .traits = Commutative | Idempotent, .evaluate = Evaluator::of([](Int a, Int b) { return a.slt(b) ? a : b; }), .rightUnit = SignedMax, .rightAbsorbing = SignedMin}));
-const Def<IntBinary> minUI(intBinary({.name = "arith.minui", .traits = Commutative | Idempotent, .evaluate = Evaluator::of([](Int a, Int b) { return a.ult(b) ? a : b; }), .rightUnit = AllOnes, .rightAbsorbing = Zero}));
+const Def<IntBinary> maxSI(intBinary({.name = "arith.maxsi",
+                                      .traits = Commutative | Idempotent,
+                                      .evaluate = Evaluator::of([](Int a, Int b) { return a.sgt(b) ? a : b; }),
+                                      .rightUnit = SignedMin,
+                                      .rightAbsorbing = SignedMax}));
+const Def<IntBinary> maxUI(intBinary({.name = "arith.maxui",
+                                      .traits = Commutative | Idempotent,
+                                      .evaluate = Evaluator::of([](Int a, Int b) { return a.ugt(b) ? a : b; }),
+                                      .rightUnit = Zero,
+                                      .rightAbsorbing = AllOnes}));
+const Def<IntBinary> minSI(intBinary({.name = "arith.minsi",
+                                      .traits = Commutative | Idempotent,
+                                      .evaluate = Evaluator::of([](Int a, Int b) { return a.slt(b) ? a : b; }),
+                                      .rightUnit = SignedMax,
+                                      .rightAbsorbing = SignedMin}));
+const Def<IntBinary> minUI(intBinary({.name = "arith.minui",
+                                      .traits = Commutative | Idempotent,
+                                      .evaluate = Evaluator::of([](Int a, Int b) { return a.ult(b) ? a : b; }),
+                                      .rightUnit = AllOnes,
+                                      .rightAbsorbing = Zero}));
 
-const Def<AddExtended> addUIExtended(extended({.name = "arith.addui_extended", .evaluate = Evaluator::of([](Int a, Int b) { return std::pair(a + b, (a + b).ult(a)); })}, "$lhs `,` $rhs attr-dict `:` type($sum) `,` type($overflow)"));
-const Def<MulExtended> mulSIExtended(extended({.name = "arith.mulsi_extended", .evaluate = Evaluator::of([](Int a, Int b) { return std::pair(a * b, llvm::APIntOps::mulhs(a, b)); }), .simplify = {extendSign}}));
-const Def<MulExtended> mulUIExtended(extended({.name = "arith.mului_extended", .evaluate = Evaluator::of([](Int a, Int b) { return std::pair(a * b, llvm::APIntOps::mulhu(a, b)); })}));
+const Def<AddExtended>
+    addUIExtended(extended({.name = "arith.addui_extended",
+                            .evaluate = Evaluator::of([](Int a, Int b) { return std::pair(a + b, (a + b).ult(a)); })},
+                           "$lhs `,` $rhs attr-dict `:` type($sum) `,` type($overflow)"));
+const Def<MulExtended> mulSIExtended(extended({.name = "arith.mulsi_extended",
+                                               .evaluate = Evaluator::of([](Int a, Int b) {
+                                                 return std::pair(a * b, llvm::APIntOps::mulhs(a, b));
+                                               }),
+                                               .simplify = {extendSign}}));
+const Def<MulExtended>
+    mulUIExtended(extended({.name = "arith.mului_extended", .evaluate = Evaluator::of([](Int a, Int b) {
+                                                              return std::pair(a * b, llvm::APIntOps::mulhu(a, b));
+                                                            })}));
 
 } // namespace shale::arith

@@ -53,8 +53,9 @@ bool holdsAtBothWidths(Op op) {
   for (Value operand : op.operands())
     types.push_back(operands.emplace_back(narrowed(operand.constant())).type());
   const Evaluator &evaluator = *op.def().evaluator;
-  return llvm::is_contained(evaluateConstants(evaluator, operands, types, expected.type(), evaluator.modifiers(op)),
-                            expected);
+  SmallVector<Attr, 2> result = evaluateConstants(evaluator, operands, types, expected.type(), evaluator.modifiers(op));
+  // Any result will do for a quotient that overflows at 32 bits.
+  return result.empty() ? op.operand(1).constantInt() == -1 : result[0] == expected;
 }
 
 /// (x op a) op b
