@@ -1,5 +1,6 @@
 // Renders errors with their source lines.
 #include "shale/ir/OpDef.h"
+#include "shale/ir/Remarks.h"
 
 namespace shale {
 namespace {
@@ -50,6 +51,12 @@ void printMessage(llvm::raw_ostream &out, Context &context, Location location, S
     printExcerpt(out, position->lineText, position->column - 1, colour);
 }
 
+void printWithNotes(llvm::raw_ostream &out, Context &context, StringRef severity, const Error &error, bool colour) {
+  printMessage(out, context, error.location, severity, error.message, colour);
+  for (const Note &note : error.notes)
+    printMessage(out, context, note.location, "note", note.message, colour);
+}
+
 /// The name that starts `text`, if it is a value's.
 StringRef leadingValueName(StringRef text) {
   size_t end = text.find_if_not([](char c) { return llvm::isAlnum(c) || StringRef("$._-").contains(c); }, 1);
@@ -73,9 +80,11 @@ StringRef nameInSource(Value value) {
 } // namespace
 
 void printError(llvm::raw_ostream &out, Context &context, const Error &error, bool colour) {
-  printMessage(out, context, error.location, "error", error.message, colour);
-  for (const Note &note : error.notes)
-    printMessage(out, context, note.location, "note", note.message, colour);
+  printWithNotes(out, context, "error", error, colour);
+}
+
+void printRemark(llvm::raw_ostream &out, Context &context, const Error &remark, bool colour) {
+  printWithNotes(out, context, "remark", remark, colour);
 }
 
 llvm::raw_ostream &operator<<(llvm::raw_ostream &out, Value value) {

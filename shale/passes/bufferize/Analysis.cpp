@@ -1,0 +1,509 @@
+// Decides which writes happen in place.
+//
+// Ops are numbered in program order and visited once. Tensors that may share a buffer form a class, which keeps the
+// reads of its members that are still to come. A write is in place unless one of those would see it.
+#include "shale/dialect/affine/Ops.h"
+#include "shale/dialect/arith/Ops.h"
+#include "shale/dialect/bufferization/Ops.h"
+#include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/tensor/Ops.h"
+#include "shale/ir/Dominance.h"
+#include "shale/passes/bufferize/Access.h"
+
+#include <deque>
+
+namespace shale::bufferize {
+namespace {
+
+/// A write gives up and copies after passing over this many harmless reads, or this many levels of views.
+constexpr unsigned searchLimit = 256;
+
+/// A range of memory. Tensors with the same place have the same buffer.
+struct Place {
+  /// The place that this is somewhere inside, if any; `slice` says where, if that is known.
+  const Place *whole = nullptr;
+  shaped::Slice slice;
+  /// Its buffer has the identity layout.
+  bool isDense = false;
+};
+
+struct Read {
+  unsigned time;
+  Use *use;
+  /// It is in a loop that the value comes from outside of, so `time` is the end of that loop.
+  bool repeats;
+};
+
+struct AliasClass {
+  AliasClass *merged = nullptr;
+  SmallVector<Read, 2> reads;
+  bool isWritable = true;
+  bool isWritten = false;
+  /// The last op that took the buffer for one of its operands, and that operand.
+  Use *claim = nullptr;
+};
+
+struct Tensor {
+  AliasClass *aliases = nullptr;
+  const Place *place = nullptr;
+  /// Nothing that ran before this time can refer to the buffer.
+  unsigned privateSince = 0;
+  bool isUndefined = false;
+};
+
+struct Span {
+  unsigned start = 0, end = 0;
+  bool contains(unsigned time) const { return start <= time && time <= end; }
+};
+
+bool isWithin(const Place *place, const Place *whole, function_ref<bool(const shaped::Window &)> test) {
+  for (unsigned depth = 0; place && depth < searchLimit; place = place->whole, ++depth)
+    if (place->whole == whole)
+      return place->slice && test(place->slice.window());
+  return false;
+}
+
+class Analysis {
+public:
+  Analysis(Op root, Program &program) : root(root), program(program) {}
+
+  Plan run() {
+    number(root);
+    findReadViews();
+    if (root.is(func::func) && program.options.convertsSignatures)
+      defineArguments(func::Func(root));
+    for (Region *region : root.regions())
+      visit(*region);
+    if (root.is(func::func) && program.options.convertsSignatures)
+      summarize(func::Func(root));
+    return std::move(plan);
+  }
+
+private:
+  static SmallVector<Block *> blocksInOrder(Region &region) {
+    return region.hasOneBlock() ? SmallVector<Block *>{&region.front()} : reversePostorder(region);
+  }
+
+  void number(Op op) {
+    spans[op].start = ++now;
+    for (Region *region : op.regions())
+      for (Block *block : blocksInOrder(*region))
+        for (Op inner : block->ops())
+          number(inner);
+    spans[op].end = op.regions().empty() ? now : ++now;
+    if (program.roleOf(op) == Role::Views)
+      views.push_back(op);
+  }
+
+  bool isRead(Use &use) {
+    bool isViewed = use.index() == 0 && program.roleOf(use.user()) == Role::Views;
+    return isViewed ? isViewRead[use.user()] : program.reads(use);
+  }
+
+  bool isRead(Value value) {
+    return llvm::any_of(value.uses(), [&](Use &use) { return isRead(use); });
+  }
+
+  void findReadViews() {
+    for (Op view : llvm::reverse(views))
+      isViewRead[view] = isRead(view.result());
+  }
+
+  static AliasClass &classOf(const Tensor &tensor) {
+    AliasClass *found = tensor.aliases;
+    for (; found->merged; found = found->merged)
+      if (found->merged->merged)
+        found->merged = found->merged->merged;
+    return *found;
+  }
+
+  const Place *newPlace(Place place) { return &places.emplace_back(place); }
+  const Place *somewhereIn(const Place *whole) { return newPlace({whole, {}, whole->isDense}); }
+  Tensor newBuffer() { return {&classes.emplace_back(), newPlace({.isDense = true}), now}; }
+  Tensor foreignBuffer(bool isWritable, bool isDense = false) {
+    classes.emplace_back().isWritable = isWritable;
+    return {&classes.back(), newPlace({.isDense = isDense}), 0};
+  }
+
+  /// A tensor that is one or the other.
+  Tensor either(const Tensor &a, const Tensor &b) {
+    AliasClass *large = &classOf(a), *small = &classOf(b);
+    if (large->reads.size() < small->reads.size())
+      std::swap(large, small);
+    if (large != small) {
+      small->merged = large;
+      large->reads.append(small->reads);
+      large->isWritable &= small->isWritable;
+      large->isWritten |= small->isWritten;
+    }
+    return {large, a.place == b.place ? a.place : newPlace({.isDense = a.place->isDense && b.place->isDense}),
+            std::min(a.privateSince, b.privateSince), a.isUndefined && b.isUndefined};
+  }
+
+  void define(Value value, const Tensor &tensor) {
+    tensors[value] = tensor;
+    if (tensor.isUndefined)
+      return;
+    AliasClass &aliases = classOf(tensor);
+    for (Use &use : value.uses()) {
+      if (!isRead(use))
+        continue;
+      Read read{spans[use.user()].start, &use, false};
+      for (Op around = use.user(); around.parentRegion() != value.region();)
+        if (around = around.parent(); program.roleOf(around) != Role::Chooses && !around.is(scf::inParallel))
+          read = {spans[around].end, &use, true};
+      aliases.reads.push_back(read);
+    }
+  }
+
+  /// A value of an op or block that stays on tensors, or that the analysis does not follow, is read-only.
+  Tensor tensorOf(Value value) {
+    Tensor &tensor = tensors[value];
+    if (!tensor.aliases)
+      tensor = foreignBuffer(false);
+    return tensor;
+  }
+
+  bool isHarmless(const Read &read, Use &write, const Place *written) {
+    auto spansRead = [&](Span span) { return span.contains(read.time); };
+    if (llvm::any_of(otherBranches, spansRead))
+      return true;
+    if (read.repeats)
+      return false;
+    const Place *place = tensors[read.use->get()].place;
+    if (read.use == &write ||
+        (read.use->user() == write.user() && place == written && worksElementByElement(*read.use, write)))
+      return true;
+    // An insertion does not read what it replaces.
+    if (std::optional<shaped::Window> replaced = insertedWindow(*read.use))
+      return isWithin(written, place, [&](const shaped::Window &window) { return window.provablyEquals(*replaced); });
+
+    auto slice = read.use->user().as(tensor::extractSlice);
+    if (!slice && !place->slice)
+      return false;
+    const Place *whole = slice ? place : place->whole;
+    auto isApart = [&](const shaped::Window &window) {
+      return window.isDisjointFrom((slice ? slice : place->slice).window());
+    };
+    std::optional<shaped::Window> inserted = insertedWindow(write);
+    return inserted && written == whole ? isApart(*inserted) : isWithin(written, whole, isApart);
+  }
+
+  /// Whether an insertion's source already is where it would go.
+  bool isInPlaceAlready(Use &write, const Place *written) {
+    std::optional<shaped::Window> window = insertedWindow(write);
+    const Place *source = window ? tensorOf(write.user().operand(0)).place : nullptr;
+    return source && source->whole == written && source->slice && source->slice.window().provablyEquals(*window);
+  }
+
+  /// Why the write cannot be in place, if it cannot.
+  std::optional<Note> findObstacle(Use &write, const Tensor &tensor) {
+    AliasClass &aliases = classOf(tensor);
+    if (program.options.copiesBeforeWrites)
+      return Note{{}, "copy-before-write is set"};
+    if (!aliases.isWritable)
+      return Note{write.get().location(), "its buffer may be a constant's, or not ours to change"};
+    if (tensor.privateSince < sharedBefore)
+      return Note{write.get().location(), "its buffer is shared with other iterations"};
+    if (aliases.claim && aliases.claim->user() == write.user())
+      return Note{{}, concat("operand ", aliases.claim->index(), " is written to the same buffer")};
+    if (isInPlaceAlready(write, tensor.place))
+      return std::nullopt;
+    unsigned passed = 0;
+    for (size_t index = aliases.reads.size(); index-- > 0;) {
+      Read read = aliases.reads[index];
+      if (read.time < now) {
+        std::swap(aliases.reads[index], aliases.reads.back());
+        aliases.reads.pop_back();
+      } else if (++passed > searchLimit || !isHarmless(read, write, tensor.place)) {
+        return Note{read.use->user().location(), read.repeats ? "each iteration needs the old contents here"
+                                                              : "the old contents are still needed here"};
+      }
+    }
+    return std::nullopt;
+  }
+
+  Tensor giveNewBuffer(Use &use, const Tensor &tensor, const Note &reason) {
+    bool copies = !tensor.isUndefined && program.reads(use);
+    plan.fresh[&use] = copies ? Plan::Fresh::Copy : Plan::Fresh::Uninitialized;
+    if (copies && program.options.explain)
+      program.options.explain(use.user().error("works on a copy of ", use.get()).note(reason.location, reason.message));
+    return newBuffer();
+  }
+
+  /// The tensor that results from writing through this operand.
+  Tensor write(Use &use) {
+    Tensor tensor = tensorOf(use.get());
+    if (std::optional<Note> obstacle = findObstacle(use, tensor))
+      return giveNewBuffer(use, tensor, *obstacle);
+    classOf(tensor).isWritten = true;
+    classOf(tensor).claim = &use;
+    tensor.isUndefined = false;
+    return tensor;
+  }
+
+  /// One for each operand: what the op sees there, after any write. Other types get an empty entry.
+  SmallVector<Tensor, 4> takeOperands(Op op) {
+    SmallVector<Tensor, 4> taken(op.numOperands());
+    for (Use &use : op.operandUses())
+      if (isTensor(use.get()))
+        taken[use.index()] = program.writes(use) ? write(use) : tensorOf(use.get());
+    return taken;
+  }
+
+  /// Something that the analysis does not follow may refer to the buffer from now on.
+  void freeze(const Tensor &tensor) {
+    if (tensor.aliases)
+      classOf(tensor).isWritable = false;
+  }
+
+  void visit(Region &region) {
+    SmallVector<Block *> blocks = blocksInOrder(region);
+    bool hasCycle = llvm::any_of(blocks, [&](Block *block) {
+      return llvm::any_of(block->successors(),
+                          [&](Edge &edge) { return spans[edge.target->front()].start <= spans[block->back()].start; });
+    });
+    for (Block *block : blocks) {
+      unsigned outer = std::exchange(sharedBefore, hasCycle ? spans[block->front()].start : sharedBefore);
+      for (Op op : block->ops())
+        visit(op);
+      sharedBefore = outer;
+    }
+  }
+
+  void visit(Op op) {
+    now = spans[op].start;
+    Role role = program.roleOf(op);
+    if (op.regions().empty() && !hasTensors(op))
+      return;
+    // The threads of a forall always insert into its outputs.
+    SmallVector<Tensor, 4> operands = op.is(tensor::parallelInsertSlice) ? SmallVector<Tensor, 4>() : takeOperands(op);
+    if (role == Role::Iterates)
+      return op.is(scf::forall) ? visitForall(scf::Forall(op), operands) : visitLoop(op, operands);
+    if (role == Role::Chooses)
+      return visitChoice(op, operands);
+    if (!op.regions().empty() && !op.has(IsolatedFromAbove)) {
+      unsigned outer = std::exchange(sharedBefore, op.is(scf::inParallel) ? sharedBefore : now + 1);
+      for (Region *region : op.regions())
+        visit(*region);
+      sharedBefore = outer;
+    }
+    defineResults(op, role, operands);
+  }
+
+  void defineResults(Op op, Role role, ArrayRef<Tensor> operands) {
+    switch (role) {
+    case Role::Allocates: {
+      Tensor tensor = newBuffer();
+      tensor.isUndefined =
+          op.is(tensor::empty) || (op.is(bufferization::allocTensor) && !bufferization::AllocTensor(op).copy());
+      return define(op.result(), tensor);
+    }
+    case Role::Views: {
+      Tensor view = operands[0];
+      if (auto slice = op.as(tensor::extractSlice))
+        view.place = newPlace({view.place, slice});
+      else if (!op.is(tensor::cast) || !op.operand(0).type().isRanked() || !op.result().type().isRanked())
+        view.place = somewhereIn(view.place);
+      return define(op.result(), view);
+    }
+    case Role::Updates: {
+      unsigned next = 0;
+      for (Use &init : destinations(op))
+        if (isTensor(init.get()) && next < op.numResults())
+          define(op.result(next++), operands[init.index()]);
+      return;
+    }
+    case Role::Calls: return defineCallResults(func::Call(op), operands);
+    case Role::Bridges:
+      if (auto toTensor = op.as(bufferization::toTensor))
+        return define(op.result(), toTensor.isRestrict() ? foreignBuffer(toTensor.isWritable()) : newBuffer());
+      return op.is(arith::constant) ? define(op.result(), foreignBuffer(false, true)) : freeze(operands[0]);
+    case Role::Passes:
+      if (!op.edges().empty())
+        llvm::for_each(operands, [&](const Tensor &tensor) { freeze(tensor); });
+      return;
+    case Role::Unknown:
+      if (!op.is(func::return_))
+        llvm::for_each(operands, [&](const Tensor &tensor) { freeze(tensor); });
+      return;
+    default: return;
+    }
+  }
+
+  void defineCallResults(func::Call call, ArrayRef<Tensor> operands) {
+    const Summary &summary = program.summaryOf(call);
+    bool isIdentity = program.options.boundaries == Layouts::Identity;
+    for (auto [value, result] : llvm::zip(call.outputs(), summary.results)) {
+      if (!isTensor(value))
+        continue;
+      Tensor tensor = foreignBuffer(result.isWritable, isIdentity);
+      tensor.privateSince = now;
+      for (unsigned argument : result.aliasedArguments)
+        tensor = either(tensor, operands[argument]);
+      if (result.firstAlias != value.index() && isTensor(call.result(result.firstAlias)))
+        tensor = either(tensor, tensors[call.result(result.firstAlias)]);
+      // An argument with another layout than the callee's is passed as a copy.
+      if (result.equalArgument && (!isIdentity || operands[*result.equalArgument].place->isDense))
+        tensor.place = operands[*result.equalArgument].place;
+      define(value, tensor);
+    }
+  }
+
+  void visitChoice(Op op, ArrayRef<Tensor> operands) {
+    if (op.is(arith::select))
+      return define(op.result(), either(operands[1], operands[2]));
+    SmallVector<Op, 2> exits;
+    for (Region *region : op.regions()) {
+      if (region->empty())
+        continue;
+      otherBranches.push_back({spans[region->back().back()].end + 1, region->hasOneBlock() ? spans[op].end - 1 : 0});
+      visit(*region);
+      otherBranches.pop_back();
+      for (Block &block : region->blocks())
+        if (block.back().edges().empty())
+          exits.push_back(block.back());
+    }
+    for (Value result : op.results()) {
+      if (!isTensor(result) || exits.empty())
+        continue;
+      Tensor tensor = tensorOf(exits.front().operand(result.index()));
+      for (Op exit : exits)
+        tensor = either(tensor, tensorOf(exit.operand(result.index())));
+      define(result, tensor);
+    }
+  }
+
+  /// Runs a loop's block on `incoming`, and gives what it passes on. Each tensor passed on has a buffer to itself:
+  /// the one that came in at its position, or one allocated in this iteration.
+  SmallVector<Tensor, 4> visitIteration(Block &block, ArrayRef<Tensor> incoming, unsigned passedCount) {
+    Values arguments = block.arguments().takeBack(incoming.size());
+    for (auto [argument, tensor] : llvm::zip(arguments, incoming))
+      if (isTensor(argument))
+        define(argument, {tensor.aliases, somewhereIn(tensor.place), tensor.privateSince});
+    visit(*block.region());
+
+    SmallVector<Tensor, 4> outgoing(passedCount);
+    for (auto [index, use] : llvm::enumerate(block.back().operandUses().take_back(passedCount))) {
+      if (!isTensor(use.get()))
+        continue;
+      Tensor tensor = tensorOf(use.get());
+      AliasClass &aliases = classOf(tensor);
+      bool isUnclaimed = !aliases.claim || aliases.claim->user() != use.user();
+      if (index < arguments.size() && isTensor(arguments[index]) && tensor.place == tensors[arguments[index]].place) {
+        outgoing[index] = incoming[index];
+      } else if (tensor.privateSince >= spans[block.front()].start && tensor.place->isDense && aliases.isWritable &&
+                 isUnclaimed) {
+        aliases.claim = &use;
+        outgoing[index] = newBuffer();
+      } else {
+        outgoing[index] = giveNewBuffer(use, tensor, {{}, "the next iteration needs a buffer of its own for it"});
+      }
+    }
+    return outgoing;
+  }
+
+  void visitLoop(Op loop, ArrayRef<Tensor> operands) {
+    ArrayRef<Tensor> inits = operands.take_back(destinations(loop).size());
+    Block &first = loop.entryBlock();
+    SmallVector<Tensor, 4> results = visitIteration(first, inits, loop.numResults());
+    SmallVector<Tensor, 4> again =
+        loop.is(scf::while_) ? visitIteration(loop.entryBlock(1), results, inits.size()) : results;
+    for (auto [index, argument] : llvm::enumerate(first.arguments().takeBack(inits.size()))) {
+      if (!isTensor(argument))
+        continue;
+      bool isSteady = again[index].place == inits[index].place;
+      if (isSteady)
+        plan.steady.insert(argument);
+      else if (index < results.size() && (!loop.is(scf::while_) || results[index].place == inits[index].place))
+        results[index] = {inits[index].aliases, somewhereIn(inits[index].place), inits[index].privateSince};
+    }
+    for (auto [result, tensor] : llvm::zip(loop.results(), results))
+      if (isTensor(result))
+        define(result, tensor);
+  }
+
+  void visitForall(scf::Forall forall, ArrayRef<Tensor> operands) {
+    ArrayRef<Tensor> inits = operands.take_back(forall.numResults());
+    unsigned outer = std::exchange(sharedBefore, now + 1);
+    for (auto [argument, init] : llvm::zip(forall.shared(), inits)) {
+      // Without an insertion to say which part is a thread's own, no part may be written.
+      bool isInserted = llvm::any_of(
+          argument.uses(), [&](Use &use) { return use.user().parent() == forall.inParallel() && insertedWindow(use); });
+      define(argument, {init.aliases, init.place, isInserted ? sharedBefore : 0});
+    }
+    visit(forall.body());
+    sharedBefore = outer;
+    for (auto [result, init] : llvm::zip(forall.results(), inits))
+      define(result, init);
+  }
+
+  void defineArguments(func::Func function) {
+    for (Value argument : function.body().arguments()) {
+      if (!isTensor(argument))
+        continue;
+      auto stated = function.argumentAttr(argument.index(), "bufferization.writable").as<IntegerAttr>();
+      bool isDense = program.options.boundaries == Layouts::Identity &&
+                     !function.argumentAttr(argument.index(), "bufferization.buffer_layout");
+      define(argument, foreignBuffer(!stated || stated.unsignedValue() != 0, isDense));
+    }
+  }
+
+  void summarize(func::Func function) {
+    SmallVector<std::optional<Tensor>> returned(function.type().results().size());
+    for (Block &block : function.body().blocks())
+      if (block.back().is(func::return_))
+        for (auto [tensor, value] : llvm::zip(returned, block.back().operands()))
+          if (isTensor(value))
+            tensor = either(tensor.value_or(tensorOf(value)), tensorOf(value));
+
+    Values arguments = function.body().arguments();
+    Summary summary{SmallBitVector(arguments.size()), SmallBitVector(arguments.size()), {}};
+    DenseMap<AliasClass *, SmallVector<unsigned, 1>> argumentsIn;
+    for (Value argument : llvm::make_filter_range(arguments, isTensor)) {
+      summary.reads[argument.index()] = isRead(argument);
+      summary.writes[argument.index()] = classOf(tensors[argument]).isWritten;
+      argumentsIn[&classOf(tensors[argument])].push_back(argument.index());
+    }
+    // What reaches a block's argument is not followed, so a result that is read-only may be any argument.
+    Summary unknown = function.body().hasOneBlock() ? Summary() : worstCase(function);
+    DenseMap<AliasClass *, unsigned> firstResultIn;
+    for (auto [index, tensor] : llvm::enumerate(returned)) {
+      Summary::Result &result = summary.results.emplace_back();
+      if (!tensor)
+        continue;
+      AliasClass *aliases = &classOf(*tensor);
+      result = {argumentsIn.lookup(aliases),
+                firstResultIn.try_emplace(aliases, index).first->second,
+                {},
+                aliases->isWritable};
+      for (unsigned argument : result.aliasedArguments)
+        if (tensors[arguments[argument]].place == tensor->place)
+          result.equalArgument = argument;
+      if (!aliases->isWritable && !unknown.results.empty())
+        result = unknown.results[index];
+    }
+    program.summaries[function] = std::move(summary);
+  }
+
+  Op root;
+  Program &program;
+  Plan plan;
+  unsigned now = 0;
+  /// Buffers from before this time are shared with iterations that may run at once or in any order.
+  unsigned sharedBefore = 0;
+  /// The later branches of the conditionals around the current op.
+  SmallVector<Span> otherBranches;
+  SideTable<Span> spans;
+  SideTable<bool> isViewRead;
+  SideTable<Tensor> tensors;
+  std::vector<Op> views;
+  std::deque<AliasClass> classes;
+  std::deque<Place> places;
+};
+
+} // namespace
+
+Plan analyze(Op root, Program &program) { return Analysis(root, program).run(); }
+
+} // namespace shale::bufferize

@@ -1,0 +1,106 @@
+// Rewrites the tensor ops that have no form on buffers into ones that have.
+#include "shale/passes/bufferize/Expand.h"
+
+#include "shale/dialect/arith/Ops.h"
+#include "shale/dialect/linalg/Ops.h"
+#include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/tensor/Ops.h"
+#include "shale/dialect/ub/Ops.h"
+#include "shale/passes/Linalg.h"
+#include "shale/rewrite/Greedy.h"
+
+namespace shale::bufferize {
+namespace {
+
+Value generate(Builder &builder, Type type, ArrayRef<Mixed> sizes, function_ref<Value(Builder &, Values)> element) {
+  ValueList dynamicSizes;
+  for (auto [size, stated] : llvm::zip(sizes, type.shape()))
+    if (stated.isDynamic())
+      dynamicSizes.push_back(builder.materialize(size));
+  auto op = builder.create(tensor::generate, {dynamicSizes, type});
+  Block &block = op.body().addBlock(Types(type.rank(), builder.context().index), builder.location);
+  Builder body = builder.atEnd(block);
+  body.create(tensor::yield, {element(body, block.arguments())});
+  return op;
+}
+
+bool expandBitcast(tensor::Bitcast op, Rewriter &rewriter) {
+  Type type = op.result().type();
+  if (!type.isRanked() || !op.source().type().isRanked())
+    return false;
+  return rewriter.replace(
+      op, generate(rewriter, type, shaped::sizesOf(rewriter, op.source()), [&](Builder &b, Values at) {
+        return b.create(arith::bitcast, {b.create(tensor::extract, {op.source(), at}), type.element()});
+      }));
+}
+
+/// Where in the whole tensor an element of the gathered or scattered one is. That has the leading dimensions of
+/// `indices`, then those of the whole, with the ones in `dims` either of size 1 or left out.
+ValueList positionInWhole(Builder &b, Values at, Value indices, ArrayRef<int64_t> dims, unsigned wholeRank) {
+  unsigned batchRank = indices.type().rank() - 1, next = batchRank;
+  bool keepsUnitDims = at.size() == batchRank + wholeRank;
+  ValueList position;
+  for (int64_t dimension = 0; dimension < wholeRank; ++dimension) {
+    const int64_t *found = llvm::find(dims, dimension);
+    if (found == dims.end()) {
+      position.push_back(at[next++]);
+      continue;
+    }
+    next += keepsUnitDims;
+    ValueList entry = at.takeFront(batchRank).toList();
+    entry.push_back(b.indexConstant(found - dims.begin()));
+    position.push_back(arith::convert(b, b.create(tensor::extract, {indices, entry}), b.context().index));
+  }
+  return position;
+}
+
+bool expandGather(tensor::Gather op, Rewriter &rewriter) {
+  Type type = op.result().type();
+  unsigned rank = op.source().type().rank();
+  MixedList sizes = shaped::sizesOf(rewriter, op.indices());
+  sizes.pop_back();
+  bool keepsUnitDims = type.rank() == sizes.size() + rank;
+  for (int64_t dimension = 0; dimension < rank; ++dimension)
+    if (!llvm::is_contained(op.dims(), dimension))
+      sizes.push_back(shaped::sizeOf(rewriter, op.source(), dimension));
+    else if (keepsUnitDims)
+      sizes.push_back(1);
+  return rewriter.replace(op, generate(rewriter, type, sizes, [&](Builder &b, Values at) {
+                            return b.create(tensor::extract,
+                                            {op.source(), positionInWhole(b, at, op.indices(), op.dims(), rank)});
+                          }));
+}
+
+bool expandScatter(tensor::Scatter op, Rewriter &rewriter) {
+  ValueList upper = rewriter.materialize(shaped::sizesOf(rewriter, op.source()));
+  ValueList lower(upper.size(), rewriter.indexConstant(0)), steps(upper.size(), rewriter.indexConstant(1));
+  auto insertOne = [&](Builder &b, Values at, Values dest) -> ValueList {
+    ValueList position = positionInWhole(b, at, op.indices(), op.dims(), op.dest().type().rank());
+    return {b.create(tensor::insert, {b.create(tensor::extract, {op.source(), at}), dest[0], position})};
+  };
+  return rewriter.replace(op, scf::buildLoopNest(rewriter, lower, upper, steps, op.dest(), insertOne));
+}
+
+bool expandPoison(Op op, Rewriter &rewriter) {
+  Type type = op.result().type();
+  return type.is<TensorType>() &&
+         rewriter.replace(op, tensor::empty, {rewriter.materialize(MixedList(countDynamic(type.shape()), 0)), type});
+}
+
+} // namespace
+
+void expandOpsWithoutBufferForm(Op root) {
+  PatternSet patterns;
+  patterns.add(tensor::bitcast, expandBitcast).add(tensor::gather, expandGather).add(tensor::scatter, expandScatter);
+  patterns.add(ub::poison, expandPoison);
+  patterns.addWhere(
+      [](const OpDef &def) {
+        return llvm::is_contained<const OpDef *>(
+            {&linalg::pack, &linalg::unpack, &linalg::winogradFilter, &linalg::winogradInput, &linalg::winogradOutput},
+            &def);
+      },
+      linalg::decompose);
+  applyOnce(root, patterns);
+}
+
+} // namespace shale::bufferize

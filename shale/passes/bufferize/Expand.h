@@ -1,0 +1,11 @@
+// Rewrites the tensor ops that have no form on buffers into ones that have.
+#pragma once
+
+#include "shale/ir/Op.h"
+
+namespace shale::bufferize {
+
+/// Bitcasts, gathers, scatters, poison, pack, unpack and the Winograd ops.
+void expandOpsWithoutBufferForm(Op root);
+
+} // namespace shale::bufferize
