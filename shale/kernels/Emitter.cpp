@@ -121,6 +121,7 @@ Value Emitter::compute(Expr expr) {
   case Kind::Sum: return computeIndex(expr);
   case Kind::Apply: return computeOperation(expr);
   case Kind::After: evaluate(expr[0]); return spread(expr[1], laneOf(expr));
+  case Kind::Choice: return spread(expr[1 + bindings[expr[0]->number].position], laneOf(expr));
   case Kind::Reduce: return reduce(expr);
   case Kind::Read: return load(expr);
   default: llvm_unreachable("origins and accumulators are bound by their loops");

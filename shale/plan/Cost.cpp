@@ -114,6 +114,15 @@ Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars) {
   return best;
 }
 
+VarSet choosingVars(Expr value) {
+  VarSet set = 0;
+  walk(value, [&](Expr expr) {
+    set |= expr.is(Kind::Choice) ? expr[0]->free : 0;
+    return true;
+  });
+  return set;
+}
+
 Exprs allVars(ArrayRef<Expr> vars, Expr value) {
   Exprs all(vars);
   walk(value, [&](Expr expr) {

@@ -20,6 +20,8 @@ double nestCost(const Nest &nest);
 Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars);
 /// Whether a Read is of adjacent elements along `var`.
 bool isContiguous(Expr read, Expr var);
+/// The variables that must be wholly unrolled.
+VarSet choosingVars(Expr value);
 /// The nest's variables, then those of its reductions.
 Exprs allVars(ArrayRef<Expr> vars, Expr value);
 

@@ -62,6 +62,7 @@ void deriveFacts(ExprData &data) {
     data.readsMemory = true;
     data.isKnown &= self[0].is(Kind::Buffer);
     break;
+  case Kind::Choice:
   case Kind::Symbol:
   case Kind::Parameter: data.isKnown = false; break;
   default: break;
@@ -277,6 +278,13 @@ double volume(ArrayRef<Expr> vars, VarSet among) {
 
 Expr variable(unsigned number, Expr extent) {
   return extent.known() == 1 ? extent.pool().index(0) : extent.pool().intern({Kind::Var, extent->type, extent, number});
+}
+
+Exprs variablesFor(ArrayRef<Expr> sizes) {
+  Exprs list;
+  for (Expr size : sizes)
+    list.push_back(variable(list.size(), size));
+  return list;
 }
 
 Expr originOf(Expr var) { return var.pool().intern({Kind::Origin, var->type, {}, var->number}); }

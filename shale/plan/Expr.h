@@ -35,6 +35,7 @@ enum class Kind : uint8_t {
   Sum,         ///< Of two or more unlike terms.
   Apply,       ///< A scalar operation, or a check, which has no type.
   After,       ///< Its second operand, once the check that is its first has passed.
+  Choice,      ///< Of its later operands, the one that the first picks: a variable whose loop is wholly unrolled.
   Reduce,      ///< `number` variables, then initial values, then as many updates. Gives the first accumulator.
   Load,        ///< An element of a tensor, by its indices. Choosing layouts turns it into a Read.
   Read,        ///< A buffer and an address. Further operands are variables that the buffer's contents depend on.
@@ -192,6 +193,8 @@ double volume(ArrayRef<Expr> vars, VarSet among = ~VarSet{0});
 
 /// The constant 0 if the extent is 1.
 Expr variable(unsigned number, Expr extent);
+/// Numbered from 0.
+Exprs variablesFor(ArrayRef<Expr> sizes);
 Expr originOf(Expr var);
 Expr lengthOf(Expr var);
 VarSet setOf(ArrayRef<Expr> exprs);

@@ -20,13 +20,6 @@ bool isTrivial(Expr body) {
 
 } // namespace
 
-Exprs Tensor::vars() const {
-  Exprs list;
-  for (Expr size : sizes)
-    list.push_back(variable(list.size(), size));
-  return list;
-}
-
 Exprs Tensor::denseStrides(std::optional<unsigned> innermost) const {
   if (sizes.empty())
     return {};
@@ -40,6 +33,31 @@ Exprs Tensor::denseStrides(std::optional<unsigned> innermost) const {
 
 Tensor &Graph::add(Type element, ArrayRef<Expr> sizes, ArrayRef<Location> locations) {
   return tensors.emplace_back(Tensor{element, Exprs(sizes), SmallVector<Location, 1>(locations)});
+}
+
+Tensor &Graph::define(ArrayRef<Expr> sizes, Expr body, Location location) {
+  Tensor &tensor = add(body->type, sizes, location);
+  tensor.body = body;
+  return tensor;
+}
+
+Tensor &Graph::surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Location location) {
+  std::vector<Tensor::Piece> pieces{{&inside, Exprs(offsets)}};
+  Exprs start(sizes.size(), pool.index(0)), extent(sizes);
+  for (unsigned axis = 0; axis < sizes.size(); ++axis) {
+    Expr end = offsets[axis] + inside.sizes[axis];
+    for (auto [from, to] : {std::pair(pool.index(0), offsets[axis]), std::pair(end, sizes[axis])}) {
+      start[axis] = from;
+      extent[axis] = to - from;
+      if (from != to)
+        pieces.push_back({&define(extent, border, location), start});
+    }
+    start[axis] = offsets[axis];
+    extent[axis] = inside.sizes[axis];
+  }
+  Tensor &whole = add(inside.element, sizes, location);
+  whole.pieces = std::move(pieces);
+  return whole;
 }
 
 Tensor &Graph::addCopy(Tensor &source) {

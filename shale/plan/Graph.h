@@ -44,7 +44,7 @@ struct Tensor {
   /// The address of its first element, if that is not 0.
   Expr start;
 
-  Exprs vars() const;
+  Exprs vars() const { return variablesFor(sizes); }
   /// The tensor that owns its memory.
   Tensor &storage() { return reshaped ? *reshaped : host ? *host : *this; }
   /// Lays it out densely, with the dimension `innermost` last and the rest in order.
@@ -91,6 +91,9 @@ public:
 
   /// Tensors are added after those that they are made from.
   Tensor &add(Type element, ArrayRef<Expr> sizes, ArrayRef<Location> locations = {});
+  Tensor &define(ArrayRef<Expr> sizes, Expr body, Location location);
+  /// A tensor of these sizes that has `inside` at `offsets`, and `border` everywhere else.
+  Tensor &surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Location location);
   Tensor &addCopy(Tensor &source);
   /// The element at `indices`. Views, fills and small constant computations are looked through.
   Expr load(Tensor &tensor, ArrayRef<Expr> indices);
@@ -114,8 +117,9 @@ std::string sourceLines(Context &context, ArrayRef<Location> locations);
 
 // The stages, in order.
 
-/// Defines a tensor by `body`, as a sum of partial results if it is a reduction that is too deep for one kernel.
-Tensor &defineSplit(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
+// These two take the body of a tensor of these sizes, and may return one that reads new tensors.
+Expr useWinograd(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
+Expr splitDeepReduction(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
 /// The kernels that compute the graph's results, in an order in which they can run.
 std::vector<Kernel> fuse(Graph &graph);
 /// Chooses the layout of the kernel's result, if that is free, and the direction of its vectors. A second nest

@@ -18,8 +18,6 @@ bool canPlan(Type type) {
   return !type.cast<TensorType>().encoding();
 }
 
-Exprs varsFor(ArrayRef<Expr> sizes) { return Tensor{.sizes = Exprs(sizes)}.vars(); }
-
 } // namespace
 
 Expr Importer::scalar(Value value, unsigned depth) {
@@ -63,12 +61,6 @@ void Importer::equate(Expr a, Expr b) {
     std::swap(a, b);
   if (a.is(Kind::Symbol) && !llvm::is_contained(collect(b, Kind::Symbol), a))
     equalSizes[a] = b;
-}
-
-Tensor &Importer::define(ArrayRef<Expr> sizes, Expr body, Op op) {
-  Tensor &tensor = graph.add(body->type, sizes, op.location());
-  tensor.body = body;
-  return tensor;
 }
 
 Tensor *Importer::tensorFor(Value value, unsigned depth) {
@@ -119,15 +111,15 @@ Tensor *Importer::view(Op op, unsigned depth) {
     return &tensor;
   }
   if (auto empty = op.as(tensor::empty)) {
-    Tensor &tensor = define(scalars(empty.sizes()), pool.constant(zeroOf(type.element())), op);
+    Tensor &tensor = graph.define(scalars(empty.sizes()), pool.constant(zeroOf(type.element())), op.location());
     tensor.isUndefined = true;
     return &tensor;
   }
   if (auto splat = op.as(tensor::splat))
-    return &define(scalars(splat.sizes()), scalar(splat.input()), op);
+    return &graph.define(scalars(splat.sizes()), scalar(splat.input()), op.location());
   if (op.is(linalg::fill) && op.operand(0).type() == type.element()) {
     Tensor *init = tensorFor(op.operand(1), depth);
-    return init ? &define(init->sizes, scalar(op.operand(0)), op) : nullptr;
+    return init ? &graph.define(init->sizes, scalar(op.operand(0)), op.location()) : nullptr;
   }
   if (!op.is(tensor::cast, tensor::extractSlice, tensor::expandShape, tensor::collapseShape, tensor::reshape))
     return nullptr;
@@ -175,12 +167,12 @@ Tensor *Importer::view(Op op, unsigned depth) {
     if (!isLinear)
       return reshape(*source, sizes, op);
   }
-  return &define(sizes, graph.load(*source, indices), op);
+  return &graph.define(sizes, graph.load(*source, indices), op.location());
 }
 
 Tensor *Importer::reshape(Tensor &source, ArrayRef<Expr> sizes, Op op) {
   if (source.body && !source.body->free && !source.body->readsMemory)
-    return &define(sizes, source.body, op);
+    return &graph.define(sizes, source.body, op.location());
   Tensor &tensor = graph.add(source.element, sizes, op.location());
   tensor.reshaped = &source.storage();
   return &tensor;
@@ -197,25 +189,6 @@ Tensor &Importer::join(Tensor &first, Tensor &second, unsigned axis, Op op) {
     joined->pieces[1].offsets[axis] = first.sizes[axis];
   }
   return *joined;
-}
-
-Tensor &Importer::surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Op op) {
-  std::vector<Tensor::Piece> pieces{{&inside, Exprs(offsets)}};
-  Exprs start(sizes.size(), pool.index(0)), extent(sizes);
-  for (unsigned axis = 0; axis < sizes.size(); ++axis) {
-    Expr end = offsets[axis] + inside.sizes[axis];
-    for (auto [from, to] : {std::pair(pool.index(0), offsets[axis]), std::pair(end, sizes[axis])}) {
-      start[axis] = from;
-      extent[axis] = to - from;
-      if (from != to)
-        pieces.push_back({&define(extent, border, op), start});
-    }
-    start[axis] = offsets[axis];
-    extent[axis] = inside.sizes[axis];
-  }
-  Tensor &whole = graph.add(inside.element, sizes, op.location());
-  whole.pieces = std::move(pieces);
-  return whole;
 }
 
 /// An op that puts tensors into a larger one.
@@ -242,7 +215,7 @@ Tensor *Importer::assemble(Op op) {
     Value border = pad.uniformValue();
     if (!border || (pad.encloses(border) && !border.constant().is<IntegerAttr, FloatAttr>()))
       return nullptr;
-    return &surround(*source, low, sizes, scalar(border), op);
+    return &graph.surround(*source, low, sizes, scalar(border), op.location());
   }
 
   auto insertion = op.as(tensor::insertSlice);
@@ -266,7 +239,7 @@ Tensor *Importer::assemble(Op op) {
            canonical(offsets[axis]) == canonical(prefix.filled->sizes[axis]))
     prefix.filled = &join(*prefix.filled, *source, axis, op);
   else if (dest.body && !dest.body->free && !dest.body->readsMemory && !dest.body->mayTrap)
-    return &surround(*source, offsets, dest.sizes, dest.body, op);
+    return &graph.surround(*source, offsets, dest.sizes, dest.body, op.location());
   else
     return nullptr;
   if (canonical(prefix.filled->sizes[axis]) == canonical(dest.sizes[axis]))
@@ -293,8 +266,8 @@ bool Importer::absorb(Op op) {
     for (unsigned init = 0; init < op.numResults() && !llvm::is_contained(results, nullptr); ++init)
       results.push_back(structured.isOnTensors() ? structuredResult(structured, init) : nullptr);
   } else if (auto generate = op.as(tensor::generate)) {
-    Exprs sizes = scalars(generate.sizes()), yielded = translateBody(op.entryBlock(), varsFor(sizes), {});
-    results = {yielded.empty() ? nullptr : &define(sizes, yielded[0], op)};
+    Exprs sizes = scalars(generate.sizes()), yielded = translateBody(op.entryBlock(), variablesFor(sizes), {});
+    results = {yielded.empty() ? nullptr : &graph.define(sizes, yielded[0], op.location())};
   } else {
     results = {assemble(op)};
   }

@@ -48,13 +48,11 @@ private:
   Exprs scalars(ArrayRef<Mixed> list);
   void equate(Expr a, Expr b);
   Expr canonical(Expr expr);
-  Tensor &define(ArrayRef<Expr> sizes, Expr body, Op op);
   Tensor *external(Value value);
   Tensor *view(Op op, unsigned depth);
   Tensor *reshape(Tensor &source, ArrayRef<Expr> sizes, Op op);
   Tensor *assemble(Op op);
   Tensor &join(Tensor &first, Tensor &second, unsigned axis, Op op);
-  Tensor &surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Op op);
   Tensor *structuredResult(linalg::Structured op, unsigned init);
   Exprs translateBody(Block &body, ArrayRef<Expr> arguments, ArrayRef<Expr> loops);
   Expr translate(Op op, ArrayRef<Expr> operands, ArrayRef<Expr> loops);

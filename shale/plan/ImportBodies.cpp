@@ -184,7 +184,9 @@ Tensor *Importer::structuredResult(linalg::Structured op, unsigned init) {
     body = widenSum(body);
   if (body.is(Kind::Load) && body.tensor().sizes == sizes && body->operands == ArrayRef(body.tensor().vars()))
     return &body.tensor();
-  return &defineSplit(graph, sizes, body, op.location());
+  for (auto improve : {useWinograd, splitDeepReduction})
+    body = improve(graph, sizes, body, op.location());
+  return &graph.define(sizes, body, op.location());
 }
 
 } // namespace shale::plan

@@ -116,7 +116,7 @@ public:
       return {};
     Candidate best = consider({});
     for (auto [dimension, index] : llvm::enumerate(kernel.indices))
-      if (lanes && index.is(Kind::Var))
+      if (lanes && (index->free & ~choosingVars(value)))
         if (Candidate other = consider(dimension); other.score <= best.score)
           best = other;
     if (!best.isConverted) {

@@ -56,12 +56,18 @@ private:
 
   /// Tiles for loops that only map elements.
   void tileMap(ArrayRef<Expr> vars, Expr lane, Expr element) {
+    VarSet choosing = choosingVars(element);
+    for (Expr var : vars)
+      tileOf(var).unroll = var->free & choosing ? *var.extent().known() : 1;
     if (!lane)
+      return;
+    tileOf(lane).lanes = nest.lanes;
+    if (choosing)
       return;
     // A long chain of operations needs independent ones beside it.
     constexpr double longChain = 8, worthUnrolling = 4 * shortestTask;
     bool unrolls = operationsCost(element, nest.lanes) >= longChain && nest.cycles > worthUnrolling;
-    tileOf(lane) = {uint16_t(unrolls ? target.vectorRegisters / 8 : 1), nest.lanes};
+    tileOf(lane).unroll = unrolls ? target.vectorRegisters / 8 : 1;
     for (Expr read : collect(element, Kind::Read))
       if (Expr other = transposedVar(read, lane, vars)) {
         tileOf(lane).unroll = 1;

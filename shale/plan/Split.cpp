@@ -23,20 +23,15 @@ int64_t chunkFor(Expr reduction, ArrayRef<Expr> outer) {
 
 } // namespace
 
-Tensor &defineSplit(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location) {
-  auto define = [&](ArrayRef<Expr> shape, Expr element) -> Tensor & {
-    Tensor &tensor = graph.add(element->type, shape, location);
-    tensor.body = element;
-    return tensor;
-  };
-  Exprs indices = Tensor{.sizes = Exprs(sizes)}.vars();
+Expr splitDeepReduction(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location) {
+  Exprs indices = variablesFor(sizes);
   Exprs reductions = collect(body, Kind::Reduce);
   if (reductions.size() != 1 || !graph.mayReorder(reductions[0]) || body->mayTrap)
-    return define(sizes, body);
+    return body;
   Expr whole = reductions[0], first = whole.vars()[0];
   int64_t chunk = chunkFor(whole, indices);
   if (chunk == 0)
-    return define(sizes, body);
+    return body;
 
   // The partial results have the chunk as their first dimension, so every other variable moves up by one.
   Pool &pool = graph.pool;
@@ -52,7 +47,7 @@ Tensor &defineSplit(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location loca
   })(whole.updates()[0]);
   Exprs partialSizes{chunks};
   llvm::append_range(partialSizes, sizes);
-  Tensor &partial = define(partialSizes, reduce(vars, identityOf(whole), update));
+  Tensor &partial = graph.define(partialSizes, reduce(vars, identityOf(whole), update), location);
   partial.strides = partial.denseStrides();
 
   // What fills no chunk is reduced on the spot.
@@ -62,7 +57,7 @@ Tensor &defineSplit(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location loca
   Expr part = variable(whole.vars().back()->number + 1, chunks);
   indices.insert(indices.begin(), part);
   Expr sum = apply(*combinerOf(whole), {pool.accumulator(0, whole->type), graph.load(partial, indices)});
-  return define(sizes, substitute(body, whole, reduce(part, rest, sum)));
+  return substitute(body, whole, reduce(part, rest, sum));
 }
 
 } // namespace shale::plan
