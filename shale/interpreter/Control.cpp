@@ -18,13 +18,13 @@ void callExternal(Op op, func::Func callee, Values arguments, Machine &machine) 
   const ShaleFunction *builtin = findBuiltin(callee.name().text());
   if (!builtin)
     unsupported("calls @", callee.name().text(), ", which has no body and is not a built-in function");
-  SmallVector<View, 2> views;
+
   std::vector<Array> arrays;
   int64_t offset = 0;
   for (Value argument : arguments) {
     View view = machine.elements(argument);
     if (!argument.type().isMemRef())
-      view = view.packed();
+      view = view.reshaped(view.sizes).packed();
     else if (view.elementBytes > 0)
       offset = (view.offset - view.base) / view.elementBytes;
     checkDefined(view, "passes");

@@ -228,7 +228,7 @@ View View::reshaped(ArrayRef<int64_t> newSizes) const {
   if (countOf(newSizes) != count())
     undefined("cannot give the ", counted(count(), "element"), " of ", describe(sizes), " the shape ",
               describe(newSizes));
-  if (!isPacked() && isUniform())
+  if (count() > 1 && isUniform())
     return permuted({}).broadcast(newSizes);
   View whole = packed(), view = over(whole.buffer, whole.offset, elementBytes, newSizes);
   view.base = whole.base;

@@ -151,8 +151,8 @@ private:
   bool rewrite(Op op) {
     if (isDead(op))
       return rewriter.erase(op);
-    bool isFolded = options.folds && rewriter.tryFold(op);
-    return op.isErased() || applyPatterns(op, patterns, rewriter) || isFolded;
+    // An op that folded in place is queued again, and meets the patterns only once it folds no further.
+    return (options.folds && rewriter.tryFold(op)) || applyPatterns(op, patterns, rewriter);
   }
 
   bool drain() {

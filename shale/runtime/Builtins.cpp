@@ -102,7 +102,7 @@ void printScalar(Attr scalar) {
   if (auto number = scalar.as<FloatAttr>())
     return printF64(number.toDouble());
   Type type = scalar.type();
-  bool isUnsigned = type.isIndex() || type.isBool() || type.cast<IntegerType>().isUnsigned();
+  bool isUnsigned = type.isIndex() || type.width() == 1 || type.cast<IntegerType>().isUnsigned();
   printText(llvm::toString(scalar.cast<IntegerAttr>().value(), 10, !isUnsigned));
 }
 

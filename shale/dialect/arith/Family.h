@@ -51,6 +51,8 @@ inline Value operandOf(Value value, unsigned index = 0) { return value.producer(
 Value otherOperand(Op op, Value value);
 /// Tries `rule(a, b)` on a binary op's operands in both orders.
 Folded eitherOrder(Op op, function_ref<Folded(Value, Value)> rule);
+/// For Row::identities: `x op x` is x.
+inline Folded foldRepeated(Op op) { return op.operand(0) == op.operand(1) ? op.operand(0) : Value(); }
 /// The x of `x ^ -1`; otherwise null.
 Value complemented(Value value);
 

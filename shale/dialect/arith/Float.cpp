@@ -33,17 +33,49 @@ bool cancelSigns(FloatBinary op, Rewriter &rewriter) {
 
 } // namespace
 
-const Def<FloatUnary> negF(floatUnary({.name = "arith.negf", .traits = Involution, .evaluate = Evaluator::exact([](auto x) { return -x; })}));
+const Def<FloatUnary> negF(
+    floatUnary({.name = "arith.negf", .traits = Involution, .evaluate = Evaluator::exact([](auto x) { return -x; })}));
 
-const Def<FloatBinary> addF(floatBinary({.name = "arith.addf", .traits = Commutative, .evaluate = Evaluator::exact([](auto a, auto b) { return a + b; }), .rightUnit = NegativeZero}));
-const Def<FloatBinary> subF(floatBinary({.name = "arith.subf", .evaluate = Evaluator::exact([](auto a, auto b) { return a - b; }), .rightUnit = Zero}));
-const Def<FloatBinary> mulF(floatBinary({.name = "arith.mulf", .traits = Commutative, .evaluate = Evaluator::exact([](auto a, auto b) { return a * b; }), .rightUnit = One, .identities = foldProductWithZero, .simplify = {cancelSigns}}));
-const Def<FloatBinary> divF(floatBinary({.name = "arith.divf", .evaluate = Evaluator::exact([](auto a, auto b) { return a / b; }), .rightUnit = One, .simplify = {cancelSigns}}));
-const Def<FloatBinary> remF(floatBinary({.name = "arith.remf", .evaluate = Evaluator::of([](Float a, Float b) { a.mod(b); return a; })}));
+const Def<FloatBinary> addF(floatBinary({.name = "arith.addf",
+                                         .traits = Commutative,
+                                         .evaluate = Evaluator::exact([](auto a, auto b) { return a + b; }),
+                                         .rightUnit = NegativeZero}));
+const Def<FloatBinary> subF(floatBinary(
+    {.name = "arith.subf", .evaluate = Evaluator::exact([](auto a, auto b) { return a - b; }), .rightUnit = Zero}));
+const Def<FloatBinary> mulF(floatBinary({.name = "arith.mulf",
+                                         .traits = Commutative,
+                                         .evaluate = Evaluator::exact([](auto a, auto b) { return a * b; }),
+                                         .rightUnit = One,
+                                         .identities = foldProductWithZero,
+                                         .simplify = {cancelSigns}}));
+const Def<FloatBinary> divF(floatBinary({.name = "arith.divf",
+                                         .evaluate = Evaluator::exact([](auto a, auto b) { return a / b; }),
+                                         .rightUnit = One,
+                                         .simplify = {cancelSigns}}));
+const Def<FloatBinary> remF(floatBinary({.name = "arith.remf", .evaluate = Evaluator::of([](Float a, Float b) {
+                                                                 a.mod(b);
+                                                                 return a;
+                                                               })}));
 
-const Def<FloatBinary> maximumF(floatBinary({.name = "arith.maximumf", .traits = Commutative | Idempotent, .evaluate = extremum<true, true>, .rightUnit = NegativeInfinity}));
-const Def<FloatBinary> minimumF(floatBinary({.name = "arith.minimumf", .traits = Commutative | Idempotent, .evaluate = extremum<false, true>, .rightUnit = Infinity}));
-const Def<FloatBinary> maxNumF(floatBinary({.name = "arith.maxnumf", .traits = Commutative | Idempotent, .evaluate = extremum<true, false>, .rightUnit = NaN}));
-const Def<FloatBinary> minNumF(floatBinary({.name = "arith.minnumf", .traits = Commutative | Idempotent, .evaluate = extremum<false, false>, .rightUnit = NaN}));
+const Def<FloatBinary> maximumF(floatBinary({.name = "arith.maximumf",
+                                             .traits = Commutative,
+                                             .evaluate = extremum<true, true>,
+                                             .rightUnit = NegativeInfinity,
+                                             .identities = foldRepeated}));
+const Def<FloatBinary> minimumF(floatBinary({.name = "arith.minimumf",
+                                             .traits = Commutative,
+                                             .evaluate = extremum<false, true>,
+                                             .rightUnit = Infinity,
+                                             .identities = foldRepeated}));
+const Def<FloatBinary> maxNumF(floatBinary({.name = "arith.maxnumf",
+                                            .traits = Commutative,
+                                            .evaluate = extremum<true, false>,
+                                            .rightUnit = NaN,
+                                            .identities = foldRepeated}));
+const Def<FloatBinary> minNumF(floatBinary({.name = "arith.minnumf",
+                                            .traits = Commutative,
+                                            .evaluate = extremum<false, false>,
+                                            .rightUnit = NaN,
+                                            .identities = foldRepeated}));
 
 } // namespace shale::arith

@@ -104,7 +104,9 @@ Folded foldAnd(Op op) {
   });
 }
 
-Folded foldOr(Op op) {
+Folded foldOr(IntBinary op) {
+  if (is(op.rhs(), AllOnes))
+    return op.rhs().constant();
   return eitherOrder(op, [](Value a, Value b) { return complemented(b) == a ? operandOf(b, 1) : Value(); });
 }
 
@@ -303,11 +305,12 @@ const Def<WrappingBinary> shLI(wrapping({.name = "arith.shli",
                                            shifting.checkPromises(a, b, lane);
                                            return a.shl(b);
                                          }),
-                                         .rightUnit = Zero}));
-const Def<ExactBinary>
-    shRSI(mayBeExact(intBinary({.name = "arith.shrsi", .evaluate = shiftRight<true>, .rightUnit = Zero})));
-const Def<ExactBinary>
-    shRUI(mayBeExact(intBinary({.name = "arith.shrui", .evaluate = shiftRight<false>, .rightUnit = Zero})));
+                                         .rightUnit = Zero,
+                                         .foldsPoison = false}));
+const Def<ExactBinary> shRSI(mayBeExact(
+    intBinary({.name = "arith.shrsi", .evaluate = shiftRight<true>, .rightUnit = Zero, .foldsPoison = false})));
+const Def<ExactBinary> shRUI(mayBeExact(
+    intBinary({.name = "arith.shrui", .evaluate = shiftRight<false>, .rightUnit = Zero, .foldsPoison = false})));
 
 const Def<ExactBinary> divSI(mayBeExact(division({.name = "arith.divsi",
                                                   .evaluate = quotient<true, Int::Rounding::TOWARD_ZERO>,
@@ -340,7 +343,6 @@ const Def<IntBinary> orI(intBinary({.name = "arith.ori",
                                     .traits = Commutative | Idempotent,
                                     .evaluate = Evaluator::of([](Int a, Int b) { return a | b; }),
                                     .rightUnit = Zero,
-                                    .rightAbsorbing = AllOnes,
                                     .identities = foldOr,
                                     .simplify = {narrowBitwise}}));
 const Def<IntBinary> xOrI(intBinary({.name = "arith.xori",
@@ -351,25 +353,29 @@ const Def<IntBinary> xOrI(intBinary({.name = "arith.xori",
                                      .simplify = {invertComparison, narrowBitwise}}));
 
 const Def<IntBinary> maxSI(intBinary({.name = "arith.maxsi",
-                                      .traits = Commutative | Idempotent,
+                                      .traits = Commutative,
                                       .evaluate = Evaluator::of([](Int a, Int b) { return a.sgt(b) ? a : b; }),
                                       .rightUnit = SignedMin,
-                                      .rightAbsorbing = SignedMax}));
+                                      .rightAbsorbing = SignedMax,
+                                      .identities = foldRepeated}));
 const Def<IntBinary> maxUI(intBinary({.name = "arith.maxui",
-                                      .traits = Commutative | Idempotent,
+                                      .traits = Commutative,
                                       .evaluate = Evaluator::of([](Int a, Int b) { return a.ugt(b) ? a : b; }),
                                       .rightUnit = Zero,
-                                      .rightAbsorbing = AllOnes}));
+                                      .rightAbsorbing = AllOnes,
+                                      .identities = foldRepeated}));
 const Def<IntBinary> minSI(intBinary({.name = "arith.minsi",
-                                      .traits = Commutative | Idempotent,
+                                      .traits = Commutative,
                                       .evaluate = Evaluator::of([](Int a, Int b) { return a.slt(b) ? a : b; }),
                                       .rightUnit = SignedMax,
-                                      .rightAbsorbing = SignedMin}));
+                                      .rightAbsorbing = SignedMin,
+                                      .identities = foldRepeated}));
 const Def<IntBinary> minUI(intBinary({.name = "arith.minui",
-                                      .traits = Commutative | Idempotent,
+                                      .traits = Commutative,
                                       .evaluate = Evaluator::of([](Int a, Int b) { return a.ult(b) ? a : b; }),
                                       .rightUnit = AllOnes,
-                                      .rightAbsorbing = Zero}));
+                                      .rightAbsorbing = Zero,
+                                      .identities = foldRepeated}));
 
 const Def<AddExtended>
     addUIExtended(extended({.name = "arith.addui_extended",

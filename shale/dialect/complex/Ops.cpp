@@ -20,7 +20,8 @@ template <typename L> constexpr Evaluator of(L lambda) {
 }
 
 template <unsigned which>
-constexpr Evaluator part = Evaluator::of([](Int z, Lane &lane) { return z.extractBits(lane.resultWidth(), which * lane.resultWidth()); });
+constexpr Evaluator part =
+    Evaluator::of([](Int z, Lane &lane) { return z.extractBits(lane.resultWidth(), which * lane.resultWidth()); });
 
 constexpr Evaluator product = of([](auto a, auto b) {
   return decltype(a)(a.real() * b.real() - a.imag() * b.imag(), a.imag() * b.real() + a.real() * b.imag());
@@ -28,7 +29,8 @@ constexpr Evaluator product = of([](auto a, auto b) {
 
 constexpr Evaluator expMinusOne = of([](auto z) {
   auto halfSine = std::sin(z.imag() / 2);
-  return decltype(z)(std::expm1(z.real()) * std::cos(z.imag()) - 2 * halfSine * halfSine, std::exp(z.real()) * std::sin(z.imag()));
+  return decltype(z)(std::expm1(z.real()) * std::cos(z.imag()) - 2 * halfSine * halfSine,
+                     std::exp(z.real()) * std::sin(z.imag()));
 });
 
 constexpr Evaluator logOfOnePlus = of([](auto z) {
@@ -43,7 +45,11 @@ constexpr Evaluator arcTangent = of([](auto y, auto x) {
   return -i * std::log((x + i * y) / std::sqrt(x * x + y * y));
 });
 
-template <typename Z> Z power(Z base, Z exponent) { return exponent == Z() ? Z(1) : std::pow(base, exponent); }
+template <typename Z> Z power(Z base, Z exponent) {
+  if (exponent == Z())
+    return Z(1);
+  return base == Z() && exponent.real() < 0 ? Z(NAN, NAN) : std::pow(base, exponent);
+}
 
 // Identities. Those that hold only for real numbers need the flags that say so.
 
@@ -67,7 +73,8 @@ Folded foldSum(Binary op) {
     return op.lhs();
   auto undone = [&](Value a, Value b) {
     Binary inner = a.producer(op.is(add) ? sub : add);
-    return inner && inner.rhs() == b && allows(op, FastMath::Reassoc) && allows(inner, FastMath::Reassoc) ? inner.lhs() : Value();
+    return inner && inner.rhs() == b && allows(op, FastMath::Reassoc) && allows(inner, FastMath::Reassoc) ? inner.lhs()
+                                                                                                          : Value();
   };
   return op.is(add) ? arith::eitherOrder(op, undone) : undone(op.lhs(), op.rhs());
 }
@@ -130,8 +137,8 @@ void verifyBitcast(arith::Cast op) {
 bool isPairOf(Attr value, Type type) {
   auto parts = value.as<ArrayAttr>();
   return parts && parts.size() == 2 && type.isComplex() && llvm::all_of(parts, [&](Attr part) {
-    return part.is<FloatAttr, IntegerAttr>() && part.type() == type.cast<ComplexType>().part();
-  });
+           return part.is<FloatAttr, IntegerAttr>() && part.type() == type.cast<ComplexType>().part();
+         });
 }
 
 Handle parseNumber(Parser &parser) {
@@ -176,28 +183,44 @@ OpSpec comparison(StringRef name, Evaluator evaluate) {
 const NodeDef numberAttr({.name = "#complex.number", .parse = parseNumber, .print = printNumber});
 
 const Def<Constant> constant({.name = "complex.constant",
-  .traits = Pure | ConstantLike | SharedConstant,
-  .syntax = "$value attr-dict `:` type($result)",
-  .resultName = "cst",
-  .verify = [](Constant op) { op.require(isPairOf(op.value(), op.result().type()), "needs the two parts of a ", op.result().type(), ", but holds ", Attr(op.value())); },
-  .holds = isPairOf});
+                              .traits = Pure | ConstantLike | SharedConstant,
+                              .syntax = "$value attr-dict `:` type($result)",
+                              .resultName = "cst",
+                              .verify =
+                                  [](Constant op) {
+                                    op.require(isPairOf(op.value(), op.result().type()), "needs the two parts of a ",
+                                               op.result().type(), ", but holds ", Attr(op.value()));
+                                  },
+                              .holds = isPairOf});
 
-const Def<Create> create(other({.name = "complex.create", .evaluate = Evaluator::of([](Int real, Int imaginary) { return imaginary.concat(real); }), .identities = foldCreate},
-  "$real `,` $imaginary attr-dict `:` type($result)"));
-const Def<arith::Cast> bitcast(other({.name = "complex.bitcast", .traits = CastLike, .evaluate = Evaluator::of([](Int bits) { return bits; }), .simplify = {mergeBitcasts}},
-  "$input attr-dict `:` type($input) `to` type($result)", verifyBitcast));
+const Def<Create>
+    create(other({.name = "complex.create",
+                  .evaluate = Evaluator::of([](Int real, Int imaginary) { return imaginary.concat(real); }),
+                  .identities = foldCreate},
+                 "$real `,` $imaginary attr-dict `:` type($result)"));
+const Def<arith::Cast> bitcast(other({.name = "complex.bitcast",
+                                      .traits = CastLike,
+                                      .evaluate = Evaluator::of([](Int bits) { return bits; }),
+                                      .simplify = {mergeBitcasts}},
+                                     "$input attr-dict `:` type($input) `to` type($result)", verifyBitcast));
 
-const Def<ToReal> re(unary({.name = "complex.re", .evaluate = part<0>, .identities = foldPart, .simplify = {negatePart}}));
-const Def<ToReal> im(unary({.name = "complex.im", .evaluate = part<1>, .identities = foldPart, .simplify = {negatePart}}));
+const Def<ToReal>
+    re(unary({.name = "complex.re", .evaluate = part<0>, .identities = foldPart, .simplify = {negatePart}}));
+const Def<ToReal>
+    im(unary({.name = "complex.im", .evaluate = part<1>, .identities = foldPart, .simplify = {negatePart}}));
 const Def<ToReal> abs(unary({.name = "complex.abs", .evaluate = of([](auto z) { return std::abs(z); })}));
 const Def<ToReal> angle(unary({.name = "complex.angle", .evaluate = of([](auto z) { return std::arg(z); })}));
 
 const Def<Unary> neg(unary({.name = "complex.neg", .traits = Involution, .evaluate = of([](auto z) { return -z; })}));
-const Def<Unary> conj(unary({.name = "complex.conj", .traits = Involution, .evaluate = of([](auto z) { return std::conj(z); })}));
-const Def<Unary> sign(unary({.name = "complex.sign", .evaluate = of([](auto z) { return z == decltype(z)() ? z : z / std::abs(z); })}));
+const Def<Unary>
+    conj(unary({.name = "complex.conj", .traits = Involution, .evaluate = of([](auto z) { return std::conj(z); })}));
+const Def<Unary> sign(unary({.name = "complex.sign",
+                             .evaluate = of([](auto z) { return z == decltype(z)() ? z : z / std::abs(z); })}));
 const Def<Unary> sqrt(unary({.name = "complex.sqrt", .evaluate = of([](auto z) { return std::sqrt(z); })}));
-const Def<Unary> rsqrt(unary({.name = "complex.rsqrt", .evaluate = of([](auto z) { return decltype(z)(1) / std::sqrt(z); })}));
-const Def<Unary> exp(unary({.name = "complex.exp", .evaluate = of([](auto z) { return std::exp(z); }), .identities = foldExpOfLog}));
+const Def<Unary>
+    rsqrt(unary({.name = "complex.rsqrt", .evaluate = of([](auto z) { return decltype(z)(1) / std::sqrt(z); })}));
+const Def<Unary>
+    exp(unary({.name = "complex.exp", .evaluate = of([](auto z) { return std::exp(z); }), .identities = foldExpOfLog}));
 const Def<Unary> expm1(unary({.name = "complex.expm1", .evaluate = expMinusOne}));
 const Def<Unary> log(unary({.name = "complex.log", .evaluate = of([](auto z) { return std::log(z); })}));
 const Def<Unary> log1p(unary({.name = "complex.log1p", .evaluate = logOfOnePlus}));
@@ -206,16 +229,21 @@ const Def<Unary> cos(unary({.name = "complex.cos", .evaluate = of([](auto z) { r
 const Def<Unary> tan(unary({.name = "complex.tan", .evaluate = of([](auto z) { return std::tan(z); })}));
 const Def<Unary> tanh(unary({.name = "complex.tanh", .evaluate = of([](auto z) { return std::tanh(z); })}));
 
-const Def<Binary> add(binary({.name = "complex.add", .evaluate = of([](auto a, auto b) { return a + b; }), .identities = foldSum}));
-const Def<Binary> sub(binary({.name = "complex.sub", .evaluate = of([](auto a, auto b) { return a - b; }), .identities = foldSum}));
+const Def<Binary>
+    add(binary({.name = "complex.add", .evaluate = of([](auto a, auto b) { return a + b; }), .identities = foldSum}));
+const Def<Binary>
+    sub(binary({.name = "complex.sub", .evaluate = of([](auto a, auto b) { return a - b; }), .identities = foldSum}));
 const Def<Binary> mul(binary({.name = "complex.mul", .evaluate = product, .identities = foldScalingByOne}));
-const Def<Binary> div(binary({.name = "complex.div", .evaluate = of([](auto a, auto b) { return a / b; }), .identities = foldScalingByOne}));
+const Def<Binary> div(binary(
+    {.name = "complex.div", .evaluate = of([](auto a, auto b) { return a / b; }), .identities = foldScalingByOne}));
 const Def<Binary> pow(binary({.name = "complex.pow", .evaluate = of([](auto a, auto b) { return power(a, b); })}));
 const Def<Binary> atan2(binary({.name = "complex.atan2", .evaluate = arcTangent}));
 
 const Def<Compare> eq(comparison("complex.eq", of([](auto a, auto b) { return a == b; })));
 const Def<Compare> neq(comparison("complex.neq", of([](auto a, auto b) { return a != b; })));
-const Def<PowI> powI(other({.name = "complex.powi", .evaluate = of([](auto z, Int n) { return power(z, decltype(z)(n.signedRoundToDouble())); })},
-  "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result) `,` type($rhs)"));
+const Def<PowI> powI(other({.name = "complex.powi", .evaluate = of([](auto z, Int n) {
+                                                      return power(z, decltype(z)(n.signedRoundToDouble()));
+                                                    })},
+                           "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result) `,` type($rhs)"));
 
 } // namespace shale::complex

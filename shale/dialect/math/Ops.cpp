@@ -28,6 +28,9 @@ template <int least> bool fromLeast(Op op) {
 
 bool isUniform(Op op) { return bool(scalarOrSplat(op.operand(0).constant())); }
 
+/// Builds of the C library differ in the sign of the NaN that they give outside it.
+template <typename F> F inUnitRange(F x) { return std::fabs(x) > 1 ? std::numeric_limits<F>::quiet_NaN() : x; }
+
 template <llvm::RoundingMode mode>
 constexpr Evaluator rounded = Evaluator::of([](Float x) {
   x.roundToIntegral(mode);
@@ -66,7 +69,8 @@ OpSpec function(StringRef name, Evaluator evaluate, bool (*foldsConstants)(Op) =
 }
 
 OpSpec intUnary(StringRef name, Evaluator evaluate) {
-  return scalarOp({.name = name, .evaluate = evaluate}, {.traits = Mappable, .syntax = "$input attr-dict `:` type($result)"});
+  return scalarOp({.name = name, .evaluate = evaluate},
+                  {.traits = Mappable, .syntax = "$input attr-dict `:` type($result)"});
 }
 
 OpSpec test(StringRef name, Evaluator evaluate) {
@@ -82,9 +86,12 @@ OpSpec unfolded(StringRef name, Evaluator evaluate, OpSpec spec) {
 } // namespace
 
 const Def<IntUnary> absI(intUnary("math.absi", Evaluator::of([](Int x) { return x.isZero() ? x : x.abs(); })));
-const Def<IntUnary> ctlz(intUnary("math.ctlz", Evaluator::of([](Int x) { return Int(x.getBitWidth(), x.countl_zero()); })));
-const Def<IntUnary> cttz(intUnary("math.cttz", Evaluator::of([](Int x) { return Int(x.getBitWidth(), x.countr_zero()); })));
-const Def<IntUnary> ctPop(intUnary("math.ctpop", Evaluator::of([](Int x) { return Int(x.getBitWidth(), x.popcount()); })));
+const Def<IntUnary> ctlz(intUnary("math.ctlz",
+                                  Evaluator::of([](Int x) { return Int(x.getBitWidth(), x.countl_zero()); })));
+const Def<IntUnary> cttz(intUnary("math.cttz",
+                                  Evaluator::of([](Int x) { return Int(x.getBitWidth(), x.countr_zero()); })));
+const Def<IntUnary> ctPop(intUnary("math.ctpop",
+                                   Evaluator::of([](Int x) { return Int(x.getBitWidth(), x.popcount()); })));
 const Def<IntBinary> iPowI([] {
   OpSpec spec = arith::intBinary({.name = "math.ipowi", .evaluate = integerPower, .foldsConstants = whenPowerIsCheap});
   spec.speculatable = [](IntBinary op) {
@@ -99,23 +106,27 @@ const Def<FloatUnary> ceil(function("math.ceil", rounded<Float::rmTowardPositive
 const Def<FloatUnary> floor(function("math.floor", rounded<Float::rmTowardNegative>, nullptr));
 const Def<FloatUnary> trunc(function("math.trunc", rounded<Float::rmTowardZero>));
 const Def<FloatUnary> round(function("math.round", rounded<Float::rmNearestTiesToAway>));
-const Def<FloatUnary> roundEven(function("math.roundeven", rounded<Float::rmNearestTiesToEven>));
+const Def<FloatUnary> roundEven(function("math.roundeven", rounded<Float::rmNearestTiesToEven>, nullptr));
 
-const Def<FloatUnary> sqrt(function("math.sqrt", Evaluator::library([](auto x) { return std::sqrt(x); }), fromLeast<0>));
+const Def<FloatUnary> sqrt(function("math.sqrt", Evaluator::library([](auto x) { return std::sqrt(x); }),
+                                    fromLeast<0>));
 const Def<FloatUnary> rsqrt(function("math.rsqrt", Evaluator::library([](auto x) { return 1 / std::sqrt(x); }), never));
 const Def<FloatUnary> cbrt(function("math.cbrt", Evaluator::library([](auto x) { return std::cbrt(x); }), never));
 const Def<FloatUnary> exp(function("math.exp", Evaluator::library([](auto x) { return std::exp(x); })));
 const Def<FloatUnary> exp2(function("math.exp2", Evaluator::library([](auto x) { return std::exp2(x); })));
 const Def<FloatUnary> expM1(function("math.expm1", Evaluator::library([](auto x) { return std::expm1(x); })));
 const Def<FloatUnary> log(function("math.log", Evaluator::library([](auto x) { return std::log(x); }), fromLeast<0>));
-const Def<FloatUnary> log2(function("math.log2", Evaluator::library([](auto x) { return std::log2(x); }), fromLeast<0>));
-const Def<FloatUnary> log10(function("math.log10", Evaluator::library([](auto x) { return std::log10(x); }), fromLeast<0>));
-const Def<FloatUnary> log1p(function("math.log1p", Evaluator::library([](auto x) { return std::log1p(x); }), fromLeast<-1>));
+const Def<FloatUnary> log2(function("math.log2", Evaluator::library([](auto x) { return std::log2(x); }),
+                                    fromLeast<0>));
+const Def<FloatUnary> log10(function("math.log10", Evaluator::library([](auto x) { return std::log10(x); }),
+                                     fromLeast<0>));
+const Def<FloatUnary> log1p(function("math.log1p", Evaluator::library([](auto x) { return std::log1p(x); }),
+                                     fromLeast<-1>));
 const Def<FloatUnary> sin(function("math.sin", Evaluator::library([](auto x) { return std::sin(x); })));
 const Def<FloatUnary> cos(function("math.cos", Evaluator::library([](auto x) { return std::cos(x); })));
 const Def<FloatUnary> tan(function("math.tan", Evaluator::library([](auto x) { return std::tan(x); })));
-const Def<FloatUnary> asin(function("math.asin", Evaluator::library([](auto x) { return std::asin(x); })));
-const Def<FloatUnary> acos(function("math.acos", Evaluator::library([](auto x) { return std::acos(x); })));
+const Def<FloatUnary> asin(function("math.asin", Evaluator::library([](auto x) { return std::asin(inUnitRange(x)); })));
+const Def<FloatUnary> acos(function("math.acos", Evaluator::library([](auto x) { return std::acos(inUnitRange(x)); })));
 const Def<FloatUnary> atan(function("math.atan", Evaluator::library([](auto x) { return std::atan(x); })));
 const Def<FloatUnary> sinh(function("math.sinh", Evaluator::library([](auto x) { return std::sinh(x); })));
 const Def<FloatUnary> cosh(function("math.cosh", Evaluator::library([](auto x) { return std::cosh(x); })));
@@ -126,24 +137,40 @@ const Def<FloatUnary> atanh(function("math.atanh", Evaluator::library([](auto x)
 const Def<FloatUnary> erf(function("math.erf", Evaluator::library([](auto x) { return std::erf(x); })));
 const Def<FloatUnary> erfc(function("math.erfc", Evaluator::library([](auto x) { return std::erfc(x); })));
 
-const Def<FloatBinary> atan2(floatBinary({.name = "math.atan2", .evaluate = Evaluator::library([](auto a, auto b) { return std::atan2(a, b); }), .foldsConstants = inNativeFormat}));
-const Def<FloatBinary> powF(floatBinary({.name = "math.powf", .evaluate = Evaluator::library([](auto a, auto b) { return std::pow(a, b); }), .foldsConstants = inNativeFormat}));
-const Def<FloatBinary> copySign(floatBinary({.name = "math.copysign", .evaluate = Evaluator::of([](Float a, Float b) { return Float::copySign(a, b); })}));
+const Def<FloatBinary>
+    atan2(floatBinary({.name = "math.atan2",
+                       .evaluate = Evaluator::library([](auto a, auto b) { return std::atan2(a, b); }),
+                       .foldsConstants = inNativeFormat}));
+const Def<FloatBinary> powF(floatBinary({.name = "math.powf",
+                                         .evaluate = Evaluator::library([](auto a, auto b) { return std::pow(a, b); }),
+                                         .foldsConstants = inNativeFormat}));
+const Def<FloatBinary> copySign(floatBinary({.name = "math.copysign", .evaluate = Evaluator::of([](Float a, Float b) {
+                                                                        return Float::copySign(a, b);
+                                                                      })}));
 
 const Def<FloatTest> isFinite(test("math.isfinite", Evaluator::of([](Float x) { return x.isFinite(); })));
 const Def<FloatTest> isInf(test("math.isinf", Evaluator::of([](Float x) { return x.isInfinity(); })));
 const Def<FloatTest> isNaN(test("math.isnan", Evaluator::of([](Float x) { return x.isNaN(); })));
 const Def<FloatTest> isNormal(test("math.isnormal", Evaluator::of([](Float x) { return x.isNormal(); })));
 
-const Def<FloatTernary> fma(unfolded("math.fma", fusedMultiplyAdd, {.syntax = "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)"}));
-const Def<FloatTernary> clampF(unfolded("math.clampf", Evaluator::of([](Float x, Float least, Float most) { return llvm::maximum(llvm::minimum(x, most), least); }),
-  {.syntax = "$a `to` ` ` `[` $b `,` $c `]` (`fastmath` `` $fastmath^)? attr-dict `:` type($result)"}));
-const Def<FPowI> fPowI(unfolded("math.fpowi", floatToIntegerPower,
-  {.syntax = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)",
-   .verify = [](FPowI op) { op.require(op.lhs().type().isShaped() == op.rhs().type().isShaped(), "needs operands of one shape, but has ", op.lhs().type(), " and ", op.rhs().type()); }}));
-const Def<SinCos> sinCos(unfolded("math.sincos", Evaluator::library([](auto x) { return std::pair(std::sin(x), std::cos(x)); }),
-  {.syntax = "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input)",
-   .nameValues = [](SinCos op, NameValue name) { name(op.sin(), "sin"), name(op.cos(), "cos"); },
-   .foldAll = [](Op, SmallVectorImpl<Folded> &) { return false; }}));
+const Def<FloatTernary>
+    fma(unfolded("math.fma", fusedMultiplyAdd,
+                 {.syntax = "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)"}));
+const Def<FloatTernary> clampF(unfolded(
+    "math.clampf",
+    Evaluator::of([](Float x, Float least, Float most) { return llvm::maximum(llvm::minimum(x, most), least); }),
+    {.syntax = "$a `to` ` ` `[` $b `,` $c `]` (`fastmath` `` $fastmath^)? attr-dict `:` type($result)"}));
+const Def<FPowI>
+    fPowI(unfolded("math.fpowi", floatToIntegerPower,
+                   {.syntax = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)",
+                    .verify = [](FPowI op) {
+                      op.require(op.lhs().type().isShaped() == op.rhs().type().isShaped(),
+                                 "needs operands of one shape, but has ", op.lhs().type(), " and ", op.rhs().type());
+                    }}));
+const Def<SinCos>
+    sinCos(unfolded("math.sincos", Evaluator::library([](auto x) { return std::pair(std::sin(x), std::cos(x)); }),
+                    {.syntax = "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input)",
+                     .nameValues = [](SinCos op, NameValue name) { name(op.sin(), "sin"), name(op.cos(), "cos"); },
+                     .foldAll = [](Op, SmallVectorImpl<Folded> &) { return false; }}));
 
 } // namespace shale::math
