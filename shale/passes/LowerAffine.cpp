@@ -21,7 +21,8 @@ ValueList lowerIf(Rewriter &b, affine::If op) {
   IntegerSet set = op.condition();
   Value zero = b.indexConstant(0), holds;
   for (auto [constraint, isEquality] : llvm::zip(set.constraints(), set.equalities())) {
-    Value value = affine::expand(b, constraint, op.inputs().takeFront(set.numDims()), op.inputs().dropFront(set.numDims()));
+    Value value =
+        affine::expand(b, constraint, op.inputs().takeFront(set.numDims()), op.inputs().dropFront(set.numDims()));
     Value test = b.create(arith::cmpI, {isEquality ? arith::IntPredicate::Eq : arith::IntPredicate::Sge, value, zero});
     holds = holds ? b.create(arith::andI, {holds, test}) : test;
   }
@@ -47,8 +48,8 @@ ValueList lowerParallel(Rewriter &b, affine::Parallel op) {
   for (Value result : op.results()) {
     auto kind = arith::AtomicKind(op.reduction(result.index()));
     Type type = result.type();
-    op.require(kind != arith::AtomicKind::Assign && (type.isFloat() || type.isSignless()), "cannot be lowered: arith has no ",
-               arith::atomicKinds.spell(int64_t(kind)), " reduction of ", type);
+    op.require(kind != arith::AtomicKind::Assign && (type.isFloat() || type.isSignless()),
+               "cannot be lowered: arith has no ", arith::atomicKinds.spell(int64_t(kind)), " reduction of ", type);
     inits.push_back(b.constant(arith::identity(kind, type)));
     Block &block = reduce.region(result.index()).addBlock({type, type}, op.location());
     Builder inner = b.atEnd(block);
@@ -92,17 +93,25 @@ ValueList lowerAccess(Rewriter &b, Op op) {
   return {};
 }
 
-ValueList lower(Rewriter &b, Op op) {
-  SmallVector<Folded> folded;
-  FoldOutcome outcome = fold(op, folded);
+/// What `op` folds to, if that needs only arith's constants.
+std::optional<ValueList> folded(Rewriter &b, Op op) {
+  SmallVector<Folded> results;
+  FoldOutcome outcome = FoldOutcome::Updated;
   for (unsigned round = 0; outcome == FoldOutcome::Updated && round < 10; ++round)
-    outcome = fold(op, folded);
-  if (outcome == FoldOutcome::Replaced) {
-    ValueList values;
-    for (auto [result, replacement] : llvm::zip(op.results(), folded))
-      values.push_back(replacement.value ? replacement.value : b.constant(replacement.constant, result.type()));
-    return values;
-  }
+    outcome = fold(op, results);
+  if (outcome != FoldOutcome::Replaced)
+    return std::nullopt;
+  for (auto [result, replacement] : llvm::zip(op.results(), results))
+    if (replacement.constant &&
+        (op.def().dialect() == "index" || !arith::constant.holds(replacement.constant, result.type())))
+      return std::nullopt;
+  ValueList values;
+  for (Folded result : results)
+    values.push_back(result.value ? result.value : b.create(arith::constant, {result.constant}));
+  return values;
+}
+
+ValueList lower(Rewriter &b, Op op) {
   if (op.is(affine::for_))
     return lowerFor(b, affine::For(op));
   if (op.is(affine::if_))
@@ -114,10 +123,15 @@ ValueList lower(Rewriter &b, Op op) {
   return affine::accessesOf(op).empty() ? affine::expand(b, op) : lowerAccess(b, op);
 }
 
+bool isAffine(Op op) { return op.opName().starts_with("affine."); }
+
 void lowerAffine(Op root, const PassOptions &) {
   SmallVector<Op> ops;
   root.walkPreorder([&](Op op) {
-    if (op.opName().starts_with("affine."))
+    // As in MLIR, ops of the dialects that are not targets are folded too.
+    bool mayFold = op.def().fold || op.def().foldAll || op.def().foldInPlace || op.has(CastLike);
+    if (op != root && (isAffine(op) || (mayFold && !op.has(ConstantLike) &&
+                                        !llvm::is_contained({"arith", "memref", "scf", "vector"}, op.def().dialect()))))
       ops.push_back(op);
     return Walk::Continue;
   });
@@ -127,7 +141,10 @@ void lowerAffine(Op root, const PassOptions &) {
   for (Op op : ops)
     if (!op.isErased()) {
       rewriter.startAt(op);
-      replacements.emplace_back(op, lower(rewriter, op));
+      std::optional<ValueList> values = folded(rewriter, op);
+      if (!values && !isAffine(op))
+        continue;
+      replacements.emplace_back(op, values ? *values : lower(rewriter, op));
       for (Region *region : op.regions())
         region->clear();
     }
@@ -147,7 +164,8 @@ void lowerAffine(Op root, const PassOptions &) {
   }
 }
 
-const PassDef pass({.name = "lower-affine", .summary = "Lower affine ops to arith, scf, memref and vector", .run = lowerAffine});
+const PassDef
+    pass({.name = "lower-affine", .summary = "Lower affine ops to arith, scf, memref and vector", .run = lowerAffine});
 
 } // namespace
 } // namespace shale

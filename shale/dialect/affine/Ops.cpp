@@ -225,7 +225,9 @@ void printParallel(Parallel op, Printer &p) {
   if (llvm::any_of(steps, [](int64_t step) { return step != 1; }))
     p << " step (" << steps << ')';
   if (op.numResults() != 0) {
-    (p << " reduce (").commaList(op.reductions(), [&](Attr kind) { p.string(arith::atomicKinds.spell(enumValue(kind))); });
+    (p << " reduce (").commaList(op.reductions(), [&](Attr kind) {
+      p.string(arith::atomicKinds.spell(enumValue(kind)));
+    });
     (p << ") -> (").types(op.results()) << ')';
   }
   (p << ' ').region(op.body(), {.entryArguments = false, .terminators = op.numResults() != 0});
@@ -253,7 +255,8 @@ void verifyParallel(Parallel op) {
   for (auto [map, groups] : {std::pair(op.lowerMap(), op.lowerGroups()), std::pair(op.upperMap(), op.upperGroups())}) {
     op.require(groups.type().element().isSignless(32), "needs groups of i32, but has ", groups.type());
     SmallVector<int64_t> counts = groups.toIntegers();
-    op.require(llvm::all_of(counts, [](int64_t count) { return count > 0; }), "needs at least one result in each bound");
+    op.require(llvm::all_of(counts, [](int64_t count) { return count > 0; }),
+               "needs at least one result in each bound");
     op.require(llvm::sum_of(counts) == map.numResults(), "groups ", llvm::sum_of(counts), " results of a map that has ",
                map.numResults());
   }
@@ -338,17 +341,18 @@ OpSpec loadLike(StringRef name, bool isVector) {
 }
 
 OpSpec storeLike(StringRef name, bool isVector) {
-  return {.name = name,
-          .parse =
-              [](Parser &p, OpState &state) {
-                OperandRef value = p.operand();
-                p.expect(",");
-                state.add(Store::valueField, p.resolve(value, parseLoadOrStore<Store>(p, state)));
-              },
-          .print = [](Store op, Printer &p) { printLoadOrStore(op, p << ' ' << op.value() << ", ", op.value().type()); },
-          .verify = [](Store op) { verifyLoadOrStore(op, op.value().type()); },
-          .foldInPlace = isVector ? nullptr : Hook<bool(Op)>(foldMemRefCasts),
-          .simplify = {composeInputs}};
+  return {
+      .name = name,
+      .parse =
+          [](Parser &p, OpState &state) {
+            OperandRef value = p.operand();
+            p.expect(",");
+            state.add(Store::valueField, p.resolve(value, parseLoadOrStore<Store>(p, state)));
+          },
+      .print = [](Store op, Printer &p) { printLoadOrStore(op, p << ' ' << op.value() << ", ", op.value().type()); },
+      .verify = [](Store op) { verifyLoadOrStore(op, op.value().type()); },
+      .foldInPlace = isVector ? nullptr : Hook<bool(Op)>(foldMemRefCasts),
+      .simplify = {composeInputs}};
 }
 
 void parsePrefetch(Parser &p, OpState &state) {
@@ -383,6 +387,7 @@ void parseDma(Parser &p, OpState &state) {
     p.expect(",");
   }
   OperandRefs counts = p.operands();
+  p.accept(",");
   p.attrDict(state);
   for (ParsedAccess &access : accesses) {
     p.expect(&access == accesses.begin() ? ":" : ",");
@@ -401,9 +406,8 @@ size_t accessOperandCount(Op op) {
 void printDma(Op op, Printer &p) {
   SmallVector<Access, 3> accesses = accessesOf(op);
   (p << ' ').commaList(accesses, [&](const Access &access) { p << access; });
-  (p << ", " << op.operands().dropFront(accessOperandCount(op)) << " : ").commaList(accesses, [&](const Access &access) {
-    p << access.memref.type();
-  });
+  (p << ", " << op.operands().dropFront(accessOperandCount(op)) << " : ")
+      .commaList(accesses, [&](const Access &access) { p << access.memref.type(); });
 }
 
 void verifyDma(Op op) {
@@ -470,7 +474,8 @@ const Def<For> for_({
     .infer = cf::inferFromInits<For>,
     .terminator = &yield,
     .verify = verifyFor,
-    .speculatable = [](For op) { return op.step() == 1 && dividesSafely(op.lowerMap()) && dividesSafely(op.upperMap()); },
+    .speculatable =
+        [](For op) { return op.step() == 1 && dividesSafely(op.lowerMap()) && dividesSafely(op.upperMap()); },
     .flows = cf::loopFlows<For>,
     .foldAll = foldTrivialLoop,
     .foldInPlace = foldBounds,

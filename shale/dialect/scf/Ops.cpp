@@ -39,8 +39,8 @@ void parseFor(Parser &p, OpState &state) {
 }
 
 void printFor(For op, Printer &p) {
-  p << (op.isUnsigned() ? " unsigned " : " ") << op.counter() << " = " << op.lower() << " to " << op.upper()
-    << " step " << op.step();
+  p << (op.isUnsigned() ? " unsigned " : " ") << op.counter() << " = " << op.lower() << " to " << op.upper() << " step "
+    << op.step();
   cf::printCarried(p, "iter_args", op.carried(), op.inits());
   if (!op.counter().type().isIndex())
     p << "  : " << op.counter().type();
@@ -195,11 +195,7 @@ void parseForall(Parser &p, OpState &state) {
   state.setMixed(Forall::upperField, bounds(normalized ? "in" : "to"));
   state.setMixed(Forall::stepsField, normalized ? MixedList(rank, 1) : bounds("step"));
   cf::parseCarried(p, state, "shared_outs", Forall::initsField, arguments);
-  Region &body = state.addRegion();
-  p.region(body, arguments);
-  Block &block = body.empty() ? body.addBlock() : body.back();
-  if (!block.terminator())
-    Builder(p.context, state.location).atEnd(block).create(inParallel).body().addBlock();
+  p.body(state, arguments);
   p.attrDict(state);
 }
 
@@ -232,9 +228,9 @@ void verifyForall(Forall op) {
     op.require(unit.kind() == NodeKind::OpaqueAttr || unit.kind() == NodeKind::DialectAttr,
                "must map its counters to a device dialect's attributes, but has ", unit);
   // One more entry may mask the units off.
-  op.require(op.mapping().size() == rank || (op.mapping().size() == rank + 1 && llvm::any_of(op.mapping(), [](Attr unit) {
-               return unit.bytes().contains("mask");
-             })),
+  op.require(op.mapping().size() == rank ||
+                 (op.mapping().size() == rank + 1 &&
+                  llvm::any_of(op.mapping(), [](Attr unit) { return unit.bytes().contains("mask"); })),
              "has ", counted(rank, "counter"), ", but maps ", op.mapping().size());
 }
 
@@ -377,7 +373,8 @@ const Def<ReduceReturn> reduceReturn({
     .verify =
         [](ReduceReturn op) {
           Type wanted = op.block()->argument(0).type();
-          op.require(op.value().type() == wanted, "returns ", op.value().type(), ", but combines values of type ", wanted);
+          op.require(op.value().type() == wanted, "returns ", op.value().type(), ", but combines values of type ",
+                     wanted);
         },
 });
 
@@ -412,6 +409,7 @@ const Def<Forall> forall({
     .parse = parseForall,
     .print = printForall,
     .infer = cf::inferFromInits<Forall>,
+    .terminator = &inParallel,
     .verify = verifyForall,
     .inits = [](Op op) { return op.operandUses(Forall::initsField); },
     .simplify = forallPatterns(),

@@ -25,9 +25,10 @@ std::optional<uint64_t> countTrips(Mixed lower, Mixed upper, Mixed step, bool is
   else if (sum && sum.lhs() == lower.value() && numberOf(sum.rhs()) &&
            hasAll(sum.overflow(), isUnsigned ? arith::Overflow::Nuw : arith::Overflow::Nsw))
     distance = widen(*numberOf(sum.rhs()));
-  if (distance && distance->isNonPositive())
+  // A step that is not positive is undefined, unless the loop is empty.
+  if (distance && (distance->isNonPositive() || (stride && widen(*stride).isNonPositive())))
     return 0;
-  if (!distance || !stride || widen(*stride).isNonPositive())
+  if (!distance || !stride)
     return std::nullopt;
   return ((*distance - 1).udiv(widen(*stride)) + 1).tryZExtValue();
 }
