@@ -150,7 +150,10 @@ Printer &Printer::argument(Value argument, DictAttr attrs, bool withType) {
   *this << argument;
   if (withType)
     *this << ": " << argument.type();
+  // These attributes use aliases that exist, but cause none.
+  bool notesMentions = std::exchange(shared.notesMentions, false);
   attrDict(attrs.entries());
+  shared.notesMentions = notesMentions;
   if (shared.options.locations) {
     *this << ' ';
     shared.mention({LocationAttr::get(argument.context(), argument.location()), Role::ArgumentLocation});
