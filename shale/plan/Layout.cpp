@@ -54,7 +54,7 @@ private:
     walk({nest.place, nest.value}, [&](Expr expr) {
       if (expr.is(Kind::Reduce))
         loops.emplace_back(expr.vars());
-      if (expr.is(Kind::Sum) || expr.is(Kind::Term))
+      if (expr.is(Kind::Sum) || expr.is(Kind::Term) || expr.is(Kind::Table))
         return true;
       for (Expr operand : expr->operands.drop_front(expr.is(Kind::Reduce) ? expr->number : 0))
         if (isIndexArithmetic(operand))

@@ -157,7 +157,7 @@ public:
   }
 
 private:
-  Exprs perTile(ArrayRef<Expr> inner) const { return Exprs(llvm::concat<const Expr>(tiles, inner)); }
+  Exprs perTile(ArrayRef<Expr> inner) const { return llvm::to_vector_of<Expr>(llvm::concat<const Expr>(tiles, inner)); }
 
   Tensor &define(ArrayRef<Expr> sizes, function_ref<Expr(Exprs)> element) {
     Tensor &tensor = graph.define(sizes, element(variablesFor(sizes)), location);
