@@ -180,8 +180,7 @@ std::optional<Descriptor> describeProducer(ExtractStridedMetadata op, Builder &b
 }
 
 bool resolveMetadata(ExtractStridedMetadata op, Rewriter &rewriter) {
-  if (foldStaticMetadata(op, rewriter))
-    return true;
+
   if (Op view = op.source().producer(); endsLongChain(view)) {
     rewriter.startAt(view);
     return expandView(view, rewriter);

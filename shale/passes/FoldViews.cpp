@@ -232,8 +232,7 @@ const PassDef memrefPass({
                      &memref::load, &memref::store, &vector::load, &vector::store, &vector::maskedLoad,
                      &vector::maskedStore, &vector::transferRead, &vector::transferWrite})
               set.addErased(*def, accessMemRef);
-            return set.add(memref::subView, joinSubViews)
-                .add(memref::extractStridedMetadata, memref::foldStaticMetadata);
+            return set.add(memref::subView, joinSubViews);
           }();
           applyGreedily(root, patterns);
         },

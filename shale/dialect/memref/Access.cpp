@@ -124,21 +124,13 @@ bool eraseIdleCopy(Copy op, Rewriter &rewriter) {
   return (op.source() == op.target() || llvm::any_of(op.operands(), isEmpty)) && rewriter.erase(op);
 }
 
-/// Every element of a constant global that is a splat has one value.
-Folded foldLoad(Load op) {
-  GetGlobal name = op.memref().producer(getGlobal);
-  Global source = name ? name.target() : Global();
-  DenseAttr value = source && source.isConstant() ? source.initialValue().as<DenseAttr>() : DenseAttr();
-  return value && value.isSplat() ? value.element(0) : Attr();
-}
-
 } // namespace
 
 const Def<Load> load({
     .name = "memref.load",
     .syntax = "$memref `[` $indices `]` attr-dict `:` type($memref)",
     .verify = verifyIndices<Load>,
-    .fold = foldLoad,
+
     .foldInPlace = skipMemRefCasts,
 });
 

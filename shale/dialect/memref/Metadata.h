@@ -2,7 +2,6 @@
 #pragma once
 
 #include "shale/dialect/memref/Ops.h"
-#include "shale/rewrite/Rewriter.h"
 
 namespace shale::memref {
 
@@ -22,8 +21,5 @@ inline Metadata metadataOf(ExtractStridedMetadata op) {
           MixedList(op.strides().begin(), op.strides().end())};
 }
 inline Metadata metadataOf(ReinterpretCast op) { return {op.offsets().front(), op.sizes(), op.strides()}; }
-
-/// Replaces the uses of the results that the source's type gives. MLIR does so in every pass that folds.
-bool foldStaticMetadata(ExtractStridedMetadata op, Rewriter &rewriter);
 
 } // namespace shale::memref

@@ -208,6 +208,37 @@ void nameMetadata(ExtractStridedMetadata op, NameValue name) {
   }
 }
 
+/// Only some of its results fold, so it gives their users constants itself.
+bool foldMetadata(ExtractStridedMetadata op) {
+  Builder builder(op);
+  bool changed = false;
+  for (auto [result, entry] :
+       llvm::zip(op.results().dropFront(), metadataOf(op).refinedBy(op.source().type()).entries()))
+    if (entry.isLiteral() && result.isUsed()) {
+      result.replaceUsesWith(builder.indexConstant(entry.literal()));
+      changed = true;
+    }
+  Cast inner = op.source().producer(cast);
+  return (inner && StridedMemRef.accepts(inner.source().type()) && setSource(op, inner.source())) || changed;
+}
+
+/// With its constant sizes as literals, if that leaves a group dynamic exactly where the source of the cast is.
+bool expandBeforeCast(ExpandShape op, Rewriter &rewriter) {
+  Value source = sourceOfLooseningCast(op.source());
+  if (!source)
+    return false;
+  Groups groups = op.groups();
+  MixedList sizes = foldConstants(op.outputShape(), true);
+  Sizes shape = staticsOf(sizes);
+  if (!isValidShape(shape) || Shape(collapsedShape(shape, groups)) != source.type().shape())
+    return false;
+  Type type = expandedType(source.type(), shape, groups);
+  if (type == op.result().type())
+    return rewriter.setOperand(op.operandUses().front(), source);
+  return areCastCompatible(type, op.result().type()) &&
+         replaceWithCast(op, rewriter, createExpand(rewriter, source, groups, sizes, type));
+}
+
 const std::vector<std::pair<StringRef, TypeRule>> strided{{"source", StridedMemRef}, {"result", StridedMemRef}};
 
 } // namespace
@@ -233,17 +264,6 @@ Metadata Metadata::refinedBy(Type type) const {
   };
   StridedLayout layout = *type.cast<MemRefType>().strided();
   return {refine(offset, layout.offset).front(), refine(sizes, type.shape()), refine(strides, layout.strides)};
-}
-
-bool foldStaticMetadata(ExtractStridedMetadata op, Rewriter &rewriter) {
-  Metadata known = metadataOf(op).refinedBy(op.source().type());
-  bool changed = false;
-  for (auto [result, entry] : llvm::zip(op.results().dropFront(), known.entries()))
-    if (entry.isLiteral() && result.isUsed()) {
-      rewriter.replaceUses(result, rewriter.indexConstant(entry.literal()));
-      changed = rewriter.changed(op);
-    }
-  return changed;
 }
 
 const Def<Cast> cast(castOp({
@@ -288,8 +308,13 @@ const Def<SubView> subView(sliceOp({
 const Def<CollapseShape> collapseShape(collapseOp(
     {.name = "memref.collapse_shape", .traits = ViewLike, .resultName = "collapse_shape", .rules = strided}));
 
-const Def<ExpandShape> expandShape(
-    expandOp({.name = "memref.expand_shape", .traits = ViewLike, .resultName = "expand_shape", .rules = strided}));
+const Def<ExpandShape> expandShape(expandOp({
+    .name = "memref.expand_shape",
+    .traits = ViewLike,
+    .resultName = "expand_shape",
+    .rules = strided,
+    .simplify = {expandBeforeCast},
+}));
 
 const Def<ReinterpretCast> reinterpretCast({
     .name = "memref.reinterpret_cast",
@@ -391,13 +416,7 @@ const Def<ExtractStridedMetadata> extractStridedMetadata({
           if (op.results().types() != expected)
             op.fail("gives (", expected, "), not (", op.results().types(), ")");
         },
-    .foldInPlace =
-        [](ExtractStridedMetadata op) {
-          // What only the cast knows goes into the results first.
-          Value source = sourceOfLooseningCast(op.source());
-          return setSource(op, source);
-        },
-    .simplify = {foldStaticMetadata},
+    .foldInPlace = foldMetadata,
 });
 
 const Def<ExtractAlignedPointer> extractAlignedPointer({

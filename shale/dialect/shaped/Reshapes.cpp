@@ -141,18 +141,16 @@ std::optional<Groups> nestGroups(ArrayRef<Group> fine, ArrayRef<Group> coarse) {
   return nested;
 }
 
-Mixed product(Builder &builder, ArrayRef<Mixed> factors, bool mustBeValue) {
+Mixed product(Builder &builder, ArrayRef<Mixed> factors) {
   uint64_t known = 1;
   Value total;
-  auto multiply = [&](Value factor) {
-    total = total ? builder.create(arith::mulI, {total, factor, arith::Overflow::Nsw}) : factor;
-  };
+  auto multiply = [&](Value factor) { total = total ? builder.create(arith::mulI, {total, factor}) : factor; };
   for (Mixed factor : factors)
     if (std::optional<int64_t> number = factor.known())
       known *= *number;
     else
       multiply(factor.value());
-  if (total ? known != 1 : mustBeValue)
+  if (total && known != 1)
     multiply(builder.indexConstant(known));
   return total ? Mixed(total) : Mixed(known);
 }
@@ -172,7 +170,7 @@ bool collapseOfExpand(Collapse op, Rewriter &rewriter) {
     MixedList factors = expand.outputShape(), sizes;
     for (auto [group, size] : llvm::zip(joins, to.shape()))
       sizes.push_back(size.isStatic() ? size.value()
-                                      : product(rewriter, ArrayRef(factors).slice(group.front(), group.size()), false));
+                                      : product(rewriter, ArrayRef(factors).slice(group.front(), group.size())));
     return sizes;
   });
 }

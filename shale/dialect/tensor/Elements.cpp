@@ -36,9 +36,9 @@ std::optional<int64_t> flatPosition(Shape shape, Values indices) {
 
 Folded foldExtract(Extract op) {
   Value source = op.source();
+  auto isSameConstant = [](Value a, Value b) { return a.constant() && a.constant() == b.constant(); };
   if (Insert put = source.producer(insert))
-    return llvm::equal(put.indices(), op.indices(), [](Mixed a, Mixed b) { return a.provablyEquals(b); }) ? put.scalar()
-                                                                                                          : Value();
+    return llvm::equal(put.indices(), op.indices(), isSameConstant) ? put.scalar() : Value();
   Attr constant = source.constant();
   if (DenseAttr dense = constant.as<DenseAttr>(); dense && dense.isSplat())
     return dense.element(0);
