@@ -192,9 +192,13 @@ llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Array &array) {
   return out;
 }
 
-void checkArgument(StringRef what, Type wanted, const Array &given) {
+bool accepts(Type wanted, const Array &given) {
   bool anyShape = wanted.isShaped() && !wanted.isRanked();
-  if (!acceptsElement(wanted.element(), given.element) || !(anyShape || mayEqual(wanted.shape(), given.shape())))
+  return acceptsElement(wanted.element(), given.element) && (anyShape || mayEqual(wanted.shape(), given.shape()));
+}
+
+void checkArgument(StringRef what, Type wanted, const Array &given) {
+  if (!accepts(wanted, given))
     fail({}, what, " wants ", wanted, ", but got ", given.rank() ? "an array of " : "a scalar of type ",
          given.describe());
 }

@@ -53,8 +53,10 @@ struct Array {
 /// Writes the elements much as NumPy does, leaving out the middle of a large array.
 llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Array &array);
 
-/// Fails, with no location, unless `given` has a shape and element type that an argument of type `wanted` accepts.
-/// Signless integers accept either signedness, and index accepts 64 bits. `what` names the argument.
+/// Whether `given` has a shape and element type that suit an argument of type `wanted`. Signless integers accept
+/// either signedness, and index accepts 64 bits.
+bool accepts(Type wanted, const Array &given);
+/// Fails, with no location, unless it does. `what` names the argument.
 void checkArgument(StringRef what, Type wanted, const Array &given);
 
 } // namespace shale

@@ -189,6 +189,13 @@ void memrefCopy(int64_t bytes, const ShaleUnrankedMemRef *from, const ShaleUnran
   copyElements(cursorOf(from, bytes), cursorOf(to, bytes));
 }
 
+/// LLVM calls this to round to bf16, and older systems lack it. The result is in the low half of a float register.
+float __truncsfbf2(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return floatFromBits(value != value ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+}
+
 #define RANKS(X, T) X(T, 0) X(T, 1) X(T, 2) X(T, 3) X(T, 4)
 #define DEFINE_RANKED(T, rank)                                                                                         \
   void _mlir_ciface_printMemref##rank##d##T(ShaleMemRef *memref) {                                                     \
@@ -220,6 +227,6 @@ const ShaleFunction shaleFunctions[] = {
   ENTRY(printNewline, "v") ENTRY(printFlops, "vd") ENTRY(rtclock, "d") ENTRY(_mlir_ciface_nanoTime, "i")
   ELEMENTS(LIST)
   ENTRY(memrefCopy, "?") ENTRY(shaleFail, "?") ENTRY(shaleReserveStack, "?") ENTRY(shaleParallelFor, "?")
-  ENTRY(shaleAllocate, "?") ENTRY(shaleFree, "?")
+  ENTRY(shaleAllocate, "?") ENTRY(shaleFree, "?") ENTRY(__truncsfbf2, "?")
   {NULL, NULL, NULL}};
 // clang-format on

@@ -113,10 +113,10 @@ static int startWorkers(int wanted) {
   return wanted;
 }
 
-void shaleParallelFor(ShaleTask task, void *captures, int64_t count) {
+void shaleParallelFor(ShaleTask task, void *captures, int64_t count, int64_t leastShare) {
   Thread *thread = &shaleThread;
   int64_t threads = thread->call && thread->call->threads > 0 ? thread->call->threads : countCores();
-  threads = threads < count ? threads : count;
+  threads = threads < count / leastShare ? threads : count / leastShare;
   if (threads <= 1 || thread->inParallelLoop || atomic_exchange(&pool.busy, true)) {
     if (count > 0)
       task(captures, 0, count);

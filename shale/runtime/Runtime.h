@@ -32,8 +32,9 @@ int64_t shaleReserveStack(int64_t bytes, const char *place);
 typedef void (*ShaleTask)(void *captures, int64_t begin, int64_t end);
 
 /// Runs `task` on ranges that cover 0 to `count`. If several fail, the lowest is reported. A loop that is nested in
-/// another, or that finds the pool busy, runs on its caller's thread.
-void shaleParallelFor(ShaleTask task, void *captures, int64_t count);
+/// another, or that finds the pool busy, runs on its caller's thread. No more threads join in than can each have
+/// `leastShare`.
+void shaleParallelFor(ShaleTask task, void *captures, int64_t count, int64_t leastShare);
 
 // Memory.
 

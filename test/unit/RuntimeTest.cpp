@@ -23,7 +23,7 @@ int64_t parallelSum(int64_t count) {
     for (int64_t i = begin; i < end; ++i)
       *static_cast<std::atomic<int64_t> *>(total) += i + 1;
   };
-  call(3, [&] { shaleParallelFor(task, &sum, count); });
+  call(3, [&] { shaleParallelFor(task, &sum, count, 1); });
   return sum;
 }
 
@@ -54,7 +54,7 @@ TEST(Runtime, TheLowestFailingIterationIsReported) {
         shaleFail("", "{{} at {} of {}", i, 100, 0, 0);
   };
   for (int threads : {1, 2, 5})
-    EXPECT_EQ(call(threads, [&] { shaleParallelFor(task, nullptr, 100); }), "{} at 37 of 100");
+    EXPECT_EQ(call(threads, [&] { shaleParallelFor(task, nullptr, 100, 1); }), "{} at 37 of 100");
 }
 
 TEST(Runtime, AFailedCallGivesItsMemoryBack) {

@@ -4,22 +4,27 @@
 #include "shale/dialect/llvm/Ops.h"
 #include "shale/rewrite/Rewriter.h"
 
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace shale::llvmir {
 
-// Unit attributes that steer lowering and the back end.
+// Attributes that steer lowering and the back end.
 /// On a private function that is only called directly: its code is final, so it is neither inlined nor reoptimised.
 inline constexpr StringRef kernelAttr = "shale.kernel";
 /// On a private function that is the body of a parallel loop. It takes a range, then what it captured. A call of it
-/// gives the range from 0, which is shared among the threads.
+/// gives the range from 0, which is shared among the threads. Its value is the fewest iterations worth a thread.
 inline constexpr StringRef taskAttr = "shale.task";
 /// On a function: also define `entryName(name)`, which takes an array with a pointer for each argument and result.
 inline constexpr StringRef entryAttr = "shale.entry";
 inline constexpr StringRef cInterfaceAttr = "llvm.emit_c_interface";
+/// Starts the name of an external function whose plain name the program uses for something else.
+inline constexpr StringRef externalPrefix = "shale.external.";
 inline std::string entryName(StringRef function) { return concat("shale.entry.", function); }
 
 struct LoweringOptions {
-  /// The dialects whose ops to lower; empty for all.
-  std::vector<StringRef> dialects;
+  /// The dialects and single ops to lower; empty for all.
+  std::vector<StringRef> only;
   /// Allocate, fail and guard the stack through Shale's runtime, rather than depend only on libc.
   bool usesRuntime = false;
 };
@@ -47,10 +52,10 @@ struct ModuleState;
 /// rule may look at the producers of its operands. It may also make ops of any dialect, which are lowered in turn.
 class Lowering : public Rewriter, private Builder::Listener {
 public:
-  /// Lowers the ops inside `scope`, which is isolated from above, once `finish` is called.
+  /// `scope` is isolated from above. Call `lowerBody`, then `finish`.
   Lowering(ModuleState &module, Op scope);
   Lowering(const Lowering &) = delete;
-  void lowerAll(ArrayRef<Op> ops);
+  void lowerBody();
   void finish();
 
   const LoweringOptions &options() const;
@@ -74,6 +79,8 @@ public:
   void map(Value memref, Descriptor descriptor);
   /// Drops the block's first `count` arguments, which must all be mapped, when the function is finished.
   void retireArguments(Block &block, unsigned count);
+  /// Gives the block arguments of lowered types, unless it has them, and returns them.
+  Values lowerArguments(Block &block);
 
   // The rest make llvm ops from lowered values and types.
 
@@ -131,6 +138,8 @@ public:
   /// A descriptor as a struct, and back.
   Value pack(const Descriptor &descriptor);
   Descriptor unpack(Value packed, MemRefType type);
+  /// The bytes in the descriptor of a ranked memref with this rank, which is an i64.
+  Value descriptorBytes(Value rank) { return integer(sum(product(rank, 16), 24)); }
   /// The strides of a dense row-major array.
   MixedList denseStrides(ArrayRef<Mixed> sizes);
 
@@ -142,13 +151,14 @@ private:
   void inserted(Op op) override;
   void modified(Op) override {}
   void erasing(Op) override {}
+  void lowerAll(ArrayRef<Op> ops);
   void lowerOne(Op op);
   void detachUses(Value original);
 
   SideTable<Replacement> replacements;
   DenseMap<Attr, Value> literals;
   std::vector<Op> pending, finished, made;
-  std::vector<std::pair<Block *, unsigned>> retiredArguments;
+  llvm::MapVector<Block *, unsigned> retiredArguments;
   int64_t slotBytes = 0;
   bool hasCasts = false;
 };
@@ -177,6 +187,10 @@ struct ModuleState {
   /// The functions that may call themselves, or others that do.
   DenseSet<StringAttr> recursive;
 };
+
+/// The math ops that become calls of the C library, and the function for one on f32 or a wider type.
+ArrayRef<const OpDef *> libmOps();
+std::string libmName(StringRef opName, Type type);
 
 /// "file:line:column", or nothing.
 std::string placeOf(Context &context, Location location);

@@ -26,7 +26,7 @@ bool isValueType(Type type);
 /// The distance between neighbours in memory, on every supported target. Fails on overflow.
 int64_t bytesOf(Type valueType);
 
-extern const NodeDef fastMathAttr;
+extern const NodeDef fastMathAttr, overflowAttr, zeroAttr;
 inline constexpr TypeRule AnyValue{"a type that LLVM has", isValueType};
 inline constexpr TypeRule Pointer{"!llvm.ptr", isPointer};
 inline constexpr TypeRule Ints{"an integer or a vector of rank 1 of them",
@@ -40,7 +40,8 @@ inline constexpr TypeRule Row{"a vector of rank 1", [](Type type) { return isVal
 
 struct IntBinary : Op {
   SHALE_FIELDS(IntBinary, (Operand, lhs, Ints, sameAs("result")), (Operand, rhs, sameAs("result")),
-               (Integer, overflow, "overflowFlags", I32Attr, absentMeans(0)), (Result, result, sameAs("lhs")))
+               (Enum<arith::Overflow>, overflow, "overflowFlags", attrOf(overflowAttr), absentMeans(0)),
+               (Result, result, sameAs("lhs")))
 };
 
 struct FloatBinary : Op {
@@ -135,7 +136,7 @@ struct CmpXchg : Op {
                (Operand, value, sameAs("expected")), (Result, result))
 };
 
-/// Defined if it has a value: a string, dense elements, or a unit attribute for zeros.
+/// Defined if it has a value: a string, dense elements, or #llvm.zero.
 struct Global : Op {
   SHALE_FIELDS(Global, (Attribute<StringAttr>, name, "sym_name", SymbolName),
                (Attribute<StringAttr>, visibility, "sym_visibility", optional),

@@ -2,25 +2,14 @@
 #include "shale/tools/opt/Driver.h"
 
 #include "shale/bytecode/Load.h"
+#include "shale/tools/common/Command.h"
 #include "shale/tools/opt/Expectations.h"
 #include "shale/tools/opt/Observers.h"
 
 #include <llvm/Support/BuryPointer.h>
 
-#include <csignal>
-#include <unistd.h>
-
 namespace shale::opt {
 namespace {
-
-void report(Context &context, const Error &error) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  const char *terminal = std::getenv("TERM");
-  bool inColour = isatty(STDERR_FILENO) && !std::getenv("NO_COLOR") && !(terminal && StringRef(terminal) == "dumb");
-  printError(out, context, error, inColour);
-  llvm::errs() << text;
-}
 
 class Driver {
 public:
@@ -73,7 +62,7 @@ private:
       errors = checkExpectations(context, context.addSource(inputName(options.input), part->bytes(), firstLine),
                                  errors.empty() ? nullptr : &errors[0], options.expectations);
     for (const Error &error : errors)
-      report(context, error);
+      command::report(context, error);
     return errors.empty();
   }
 
@@ -104,23 +93,11 @@ private:
 } // namespace shale::opt
 
 int shale::optMain(int argc, char **argv) {
-  // A write that cannot be made is then an error like any other.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  bool succeeded = true;
-  try {
+  return command::guard("shale-opt", [&] {
     opt::Options options = opt::parseCommandLine(ArrayRef(argv + 1, argv + argc));
-    if (options.answer.empty()) {
-      withDeepStack([&] { succeeded = opt::Driver(options).run(); });
-    } else {
-      OutputFile out("-");
-      out << options.answer;
-      out.commit();
-    }
-  } catch (const std::exception &error) {
-    bool isOutOfMemory = dynamic_cast<const std::bad_alloc *>(&error);
-    llvm::errs() << concat("shale-opt: error: ", isOutOfMemory ? "out of memory" : error.what(), "\n");
-    succeeded = false;
-  }
-  return succeeded ? 0 : 1;
+    if (options.answer.empty())
+      return opt::Driver(options).run() ? 0 : 1;
+    command::answer(options.answer);
+    return 0;
+  });
 }

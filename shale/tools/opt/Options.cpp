@@ -1,6 +1,8 @@
 // The table of shale-opt's flags, and the help that is made from it.
 #include "shale/tools/opt/Options.h"
 
+#include "shale/tools/common/Command.h"
+
 #include <llvm/Support/Format.h>
 
 #include <set>
@@ -10,30 +12,14 @@ namespace {
 
 constexpr StringRef defaultMarker = "// -----";
 
+using command::count;
+using command::isOn;
+
+/// A command::Flag that is not yet bound to its options.
 struct Flag {
-  StringRef name;
-  /// Empty for a switch; "[=...]" if the value may be left out. A value that must be given may be the next argument.
-  StringRef value;
-  StringRef help;
+  StringRef name, value, help;
   void (*apply)(Options &, StringRef value);
-
-  bool needsValue() const { return !value.empty() && value[0] != '['; }
 };
-
-bool isOn(StringRef value) {
-  if (value.empty() || value == "1" || value.equals_insensitive("true"))
-    return true;
-  if (value != "0" && !value.equals_insensitive("false"))
-    fail({}, "expected true or false, but found '", value, "'");
-  return false;
-}
-
-uint64_t count(StringRef value) {
-  uint64_t number;
-  if (value.getAsInteger(10, number))
-    fail({}, "expected a count, but found '", value, "'");
-  return number;
-}
 
 template <auto... members> void turnOn(Options &options, StringRef value) { (options.*....*members) = isOn(value); }
 
@@ -50,6 +36,13 @@ void setExpectations(Options &options, StringRef mode) {
   options.expectations = mode == "lines"           ? Expectations::Lines
                          : mode == "only-expected" ? Expectations::OnlyExpected
                                                    : Expectations::All;
+}
+
+void setPipeline(Options &options, StringRef text) {
+  if (!options.pipeline.empty())
+    fail({}, "it cannot be combined with other passes");
+  options.pipeline = Pipeline::parse(text);
+  options.hasWholePipeline = true;
 }
 
 void listPasses(Options &options, StringRef) {
@@ -84,12 +77,8 @@ constexpr Flag flags[] = {
      [](Options &o, StringRef marker) { o.outputMarker = marker; }},
     {"verify-diagnostics", "[=MODE]", "Check errors against expected-error comments: all, only-expected or lines",
      setExpectations},
-    {"pass-pipeline", "=TEXT", "Run a pipeline such as 'builtin.module(func.func(cse),canonicalize)'",
-     [](Options &o, StringRef text) {
-       if (!o.pipeline.empty())
-         fail({}, "it cannot be combined with other passes");
-       o.pipeline = Pipeline::parse(text);
-     }},
+    {"pass-pipeline", "=TEXT", "Run a pipeline such as 'builtin.module(func.func(cse),canonicalize)'", setPipeline},
+    {"p", "=TEXT", "", setPipeline},
     {"verify-each", "", "Verify after each pass; on unless set to false", turnOn<&Options::verifiesEach>},
     {"mlir-print-op-generic", "", "Print every op in generic form", turnOn<&Options::print, &PrintOptions::generic>},
     {"mlir-print-debuginfo", "", "Print locations", turnOn<&Options::print, &PrintOptions::locations>},
@@ -115,65 +104,39 @@ constexpr Flag flags[] = {
     {"help", "", "Show this help", showHelp},
 };
 
-void showHelp(Options &options, StringRef) {
-  llvm::raw_string_ostream out(options.answer);
-  out << "Usage: shale-opt [flags] [--PASS[='option=value ...']]... [file]\n\n"
-         "Reads MLIR text or bytecode, verifies it, runs the passes in order and prints the result.\n"
-         "Without a file, or with '-', it reads standard input. Flags take one dash or two.\n\n";
+command::Syntax syntaxOf(Options &options) {
+  command::Syntax syntax{.operand = command::onlyInput(options.input)};
   for (const Flag &flag : flags)
-    out << "  " << llvm::left_justify(concat(flag.name.size() > 1 ? "--" : "-", flag.name, flag.value), 42) << ' '
-        << flag.help << '\n';
+    syntax.flags.push_back({flag.name, flag.value, flag.help, [&](StringRef value) { flag.apply(options, value); }});
+  syntax.otherFlag = [&](StringRef name, StringRef value) {
+    if (!PassDef::find(name))
+      return false;
+    if (options.hasWholePipeline)
+      fail({}, "--pass-pipeline cannot be combined with other passes");
+    options.pipeline.add(name, value);
+    return true;
+  };
+  syntax.otherNames = [] {
+    std::vector<StringRef> names;
+    for (const PassDef *pass : PassDef::all())
+      names.push_back(pass->name);
+    return names;
+  };
+  return syntax;
 }
 
-[[noreturn]] void failOnFlag(StringRef name) {
-  SmallVector<StringRef> names;
-  for (const Flag &flag : flags)
-    names.push_back(flag.name);
-  for (const PassDef *pass : PassDef::all())
-    names.push_back(pass->name);
-  std::string hint = suggestion(name, names);
-  fail({}, "there is no flag or pass '", name, "'", hint.empty() ? "; see --help and --list-passes" : hint);
+void showHelp(Options &options, StringRef) {
+  options.answer = "Usage: shale-opt [flags] [--PASS[='option=value ...']]... [file]\n\n"
+                   "Reads MLIR text or bytecode, verifies it, runs the passes in order and prints the result.\n"
+                   "Without a file, or with '-', it reads standard input. Flags take one dash or two.\n\n" +
+                   syntaxOf(options).describe();
 }
 
 } // namespace
 
 Options parseCommandLine(ArrayRef<char *> arguments) {
   Options options;
-  bool hasInput = false, hasPipeline = false, onlyFilesFollow = false;
-  while (!arguments.empty()) {
-    StringRef argument = arguments.consume_front();
-    if (argument == "--" && !std::exchange(onlyFilesFollow, true))
-      continue;
-    if (onlyFilesFollow || argument == "-" || !argument.consume_front("-")) {
-      if (std::exchange(hasInput, true))
-        fail({}, "expected one input file, but found '", options.input, "' and '", argument, "'");
-      options.input = argument;
-      continue;
-    }
-    argument.consume_front("-");
-    auto [name, value] = argument.split('=');
-    name = name == "h" ? "help" : name == "p" ? "pass-pipeline" : name;
-    const Flag *flag = llvm::find_if(flags, [&](const Flag &flag) { return flag.name == name; });
-    if (flag == std::end(flags)) {
-      if (!PassDef::find(name))
-        failOnFlag(name);
-      if (hasPipeline)
-        fail({}, "--pass-pipeline cannot be combined with other passes");
-      options.pipeline.add(name, value);
-      continue;
-    }
-    if (flag->needsValue() && !argument.contains('=')) {
-      if (arguments.empty())
-        fail({}, "the flag '", name, "' needs a value");
-      value = arguments.consume_front();
-    }
-    hasPipeline |= name == "pass-pipeline";
-    try {
-      flag->apply(options, value);
-    } catch (const Error &error) {
-      fail({}, "--", name, ": ", error.message);
-    }
-  }
+  syntaxOf(options).parse(arguments);
   return options;
 }
 

@@ -18,7 +18,8 @@ struct PassFilter {
 };
 
 struct Options {
-  StringRef input = "-", output = "-";
+  std::string input = "-";
+  StringRef output = "-";
   bool allowsUnregistered = false, noImplicitModule = false, noThreads = false;
   bool emitsBytecode = false, viewsGraph = false;
   /// Empty if the input is not split.
@@ -27,7 +28,7 @@ struct Options {
   Expectations expectations = Expectations::Ignored;
   PrintOptions print;
   Pipeline pipeline;
-  bool verifiesEach = true;
+  bool hasWholePipeline = false, verifiesEach = true;
   PassFilter printBefore, printAfter;
   bool printsOnlyChanges = false, printsOnlyFailures = false, printsModule = false, timing = false;
   /// Set by a flag such as --help, which prints this in place of any other work.

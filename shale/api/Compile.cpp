@@ -1,0 +1,126 @@
+// The stages of native compilation, in order.
+#include "shale/api/Compile.h"
+
+#include "shale/dialect/llvm/Lowering.h"
+#include "shale/ir/Verifier.h"
+#include "shale/kernels/Kernels.h"
+#include "shale/passes/LowerToLLVM.h"
+#include "shale/runtime/Builtins.h"
+
+namespace shale {
+namespace {
+
+SmallVector<func::Func> publicFunctions(Op module) {
+  SmallVector<func::Func> functions;
+  for (Op op : module.entryBlock().ops())
+    if (auto function = op.as(func::func); function && function.isPublic() && !function.isDeclaration())
+      functions.push_back(function);
+  return functions;
+}
+
+/// Whether arrays can stand for values of this type.
+bool canPass(Type type) { return type.element().isScalar() && !(type.isMemRef() && !llvmir::loweredType(type)); }
+
+/// A tensor argument is the caller's, and is never written.
+void markEntry(func::Func function) {
+  Context &context = function.context();
+  for (Type type : function.type().children<Type>())
+    if (!canPass(type))
+      fail(function.location(), "@", function.name().text(),
+           " cannot be called from outside, since no array can stand for ", type);
+  SmallVector<Attr> attrs;
+  for (auto [index, type] : llvm::enumerate(function.type().inputs())) {
+    DictAttr given =
+        function.argumentAttrs() ? function.argumentAttrs()[index].cast<DictAttr>() : DictAttr::get(context, {});
+    attrs.push_back(
+        type.isTensor() ? given.with(context, "bufferization.writable", IntegerAttr::getBool(context, false)) : given);
+  }
+  if (!attrs.empty())
+    function.setAttribute(function.argumentAttrsField, ArrayAttr::get(context, attrs));
+  function.setAttr(llvmir::entryAttr, UnitAttr::get(context));
+}
+
+/// The runtime's functions on memrefs exist only with MLIR's C interface.
+void bindBuiltin(func::Func function) {
+  const ShaleFunction *builtin = function.isDeclaration() ? findBuiltin(function.name().text()) : nullptr;
+  if (!builtin || function.name().text() == builtin->name)
+    return builtin ? function.setAttr(llvmir::cInterfaceAttr, {}) : void();
+  function.setAttr(llvmir::cInterfaceAttr, UnitAttr::get(function.context()));
+}
+
+void keepOnly(Op module, ArrayRef<func::Func> entries) {
+  Context &context = module.context();
+  for (Op op : module.entryBlock().ops())
+    if (op.has(Symbol) && symbolName(op))
+      op.setAttr("sym_visibility",
+                 llvm::is_contained(entries, op) ? StringAttr() : StringAttr::get(context, "private"));
+  runPasses(module, "symbol-dce");
+  module.walkPreorder([&](Op op) {
+    if (op.has(Unregistered))
+      op.fail("cannot run on a CPU: it is from a dialect that Shale does not know");
+    if (auto function = op.as(func::func))
+      bindBuiltin(function);
+    return Walk::Continue;
+  });
+}
+
+} // namespace
+
+func::Func findEntry(Op module, StringRef name) {
+  auto function = findSymbol(module, name.empty() ? "main" : name).as(func::func);
+  if (function && function.isDeclaration())
+    fail(function.location(), "@", function.name().text(), " cannot be run, since it has no body");
+  SmallVector<func::Func> candidates = publicFunctions(module);
+  if (function || (name.empty() && candidates.size() == 1))
+    return function ? function : candidates[0];
+  auto names = llvm::map_to_vector(candidates, [](func::Func candidate) { return candidate.name().text(); });
+  constexpr size_t mostListed = 12;
+  std::string list = concat("the public functions are ", ArrayRef(names).take_front(mostListed),
+                            names.size() > mostListed ? ", ..." : "");
+  if (!name.empty())
+    fail({}, "there is no function '", name, "'", names.empty() ? "" : "; " + list);
+  fail({}, names.empty() ? "there is no public function to run"
+                         : "there is no function 'main', so name the one to run; " + list);
+}
+
+std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options, const backend::Machine &machine) {
+  auto stage = [&](StringRef name, function_ref<void()> run) {
+    run();
+#ifndef NDEBUG
+    verify(module);
+#endif
+    if (options.observer)
+      options.observer(name, module);
+  };
+  SmallVector<func::Func> functions = options.entries.empty() ? publicFunctions(module) : SmallVector<func::Func>();
+  for (const std::string &name : options.entries)
+    functions.push_back(findEntry(module, name));
+  std::vector<EntryPoint> entries;
+  for (func::Func function : functions) {
+    markEntry(function);
+    entries.push_back({function.name().text().str(), function.location(), function.type()});
+  }
+
+  plan::Options planning{plan::Target::describe(machine.architecture(), machine.features), options.strictFp,
+                         options.explanation};
+  planning.target.cores = options.threads ? options.threads : availableCores();
+  stage("select", [&] { keepOnly(module, functions); });
+  // Checks come first, since simplifying may assume that nothing is undefined.
+  if (options.checked)
+    stage("check", [&] { runPasses(module, "insert-runtime-checks"); });
+  stage("simplify", [&] { runPasses(module, "canonicalize,cse"); });
+  stage("plan", [&] { kernels::planKernels(module, planning); });
+  stage("bufferize", [&] {
+    lowerTensors(module);
+    kernels::lowerLaunches(module);
+  });
+  for (EntryPoint &entry : entries)
+    entry.bufferType = functionType(findSymbol(module, entry.name));
+  stage("lower", [&] {
+    runPasses(module, "symbol-dce");
+    lowerBuffers(module, true);
+  });
+  return entries;
+}
+
+} // namespace shale

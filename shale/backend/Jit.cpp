@@ -1,0 +1,165 @@
+// Compiles parts of a module on all cores, and links them in memory with the weights and the runtime.
+#include "shale/backend/Jit.h"
+
+#include "shale/backend/Translate.h"
+#include "shale/dialect/llvm/Lowering.h"
+#include "shale/runtime/Runtime.h"
+
+#include <llvm/ExecutionEngine/RuntimeDyld.h>
+#include <llvm/ExecutionEngine/SectionMemoryManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <dlfcn.h>
+
+namespace shale::backend {
+namespace {
+
+/// Functions that are compiled together.
+struct Part {
+  std::vector<Op> functions;
+  size_t ops = 0;
+  std::string object;
+};
+
+/// Ordinary functions share the first part, to be inlined into one another. Kernels go wherever there is least work.
+std::vector<Part> divide(Op module) {
+  constexpr size_t opsWorthAPart = 1500;
+  std::vector<std::pair<size_t, Op>> kernels;
+  std::vector<Part> parts(1);
+  size_t total = 0;
+  for (Op op : module.entryBlock().ops()) {
+    if (!op.is(llvmir::func) || op.region().empty())
+      continue;
+    size_t ops = 0;
+    op.walk([&](Op) { ++ops; });
+    total += ops;
+    if (op.findAttr(llvmir::kernelAttr)) {
+      kernels.emplace_back(ops, op);
+    } else {
+      parts[0].functions.push_back(op);
+      parts[0].ops += ops;
+    }
+  }
+  parts.resize(std::min<size_t>({1 + total / opsWorthAPart, 1 + kernels.size(), module.context().threads}));
+  llvm::sort(kernels, [](auto &a, auto &b) { return a.first > b.first; });
+  for (auto [ops, kernel] : kernels) {
+    Part &least = *llvm::min_element(parts, [](const Part &a, const Part &b) { return a.ops < b.ops; });
+    least.functions.push_back(kernel);
+    least.ops += ops;
+  }
+  return parts;
+}
+
+void compile(Op module, Part &part) {
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm::Module translated("program", context);
+  std::unique_ptr<llvm::TargetMachine> machine = Machine::host().instantiate();
+  translated.setTargetTriple(machine->getTargetTriple());
+  translated.setDataLayout(machine->createDataLayout());
+  translate(module, part.functions, translated);
+  // Kernels call only kernels, so no other part needs an ordinary function.
+  for (Op function : part.functions)
+    if (!function.findAttr(llvmir::kernelAttr) && !symbolName(function).text().starts_with(llvmir::entryName("")))
+      translated.getFunction(linkName(function))->setLinkage(llvm::GlobalValue::InternalLinkage);
+  optimize(translated, *machine);
+  part.object = emit(translated, *machine);
+}
+
+/// Finds symbols outside the compiled code, and owns the memory and libraries that they are in.
+class Surroundings : public llvm::SectionMemoryManager {
+public:
+  Surroundings() : SectionMemoryManager(nullptr, /*ReserveAlloc=*/true) {}
+
+  void open(const std::string &path) {
+    void *library = dlopen(path.c_str(), RTLD_NOW);
+    if (!library)
+      fail({}, "cannot load a shared library: ", dlerror());
+    libraries.push_back(library);
+    owned.emplace_back(library, dlclose);
+  }
+
+  /// A constant that is already laid out as it must be is used where it is.
+  void bind(llvmir::Global global) {
+    size_t bytes = llvmir::bytesOf(global.type().value()),
+           alignment = std::max<size_t>(global.alignment().value_or(1), 64);
+    auto dense = global.value().as<DenseAttr>();
+    const char *data =
+        dense && global.isConstant() && dense.blob()->size() == bytes ? dense.blob()->bytes().data() : nullptr;
+    if (!data || !llvm::isAddrAligned(llvm::Align(alignment), data)) {
+      void *memory = std::calloc(bytes + alignment, 1);
+      if (!memory)
+        global.fail("needs ", bytes, " bytes, which is more memory than there is");
+      owned.emplace_back(memory, std::free);
+      char *aligned = static_cast<char *>(memory) + llvm::offsetToAlignedAddr(memory, llvm::Align(alignment));
+      writeInitialValue(global, aligned);
+      data = aligned;
+    }
+    globals[linkName(global)] = data;
+  }
+
+  uint64_t getSymbolAddress(const std::string &name) override { return reinterpret_cast<uint64_t>(search(name)); }
+  /// Compiled code neither throws nor is unwound.
+  void registerEHFrames(uint8_t *, uint64_t, size_t) override {}
+
+private:
+  const void *search(const std::string &name) const {
+    if (const void *address = globals.lookup(name))
+      return address;
+    for (const ShaleFunction *function = shaleFunctions; function->name; ++function)
+      if (name == function->name)
+        return reinterpret_cast<const void *>(function->address);
+    for (void *library : libraries)
+      if (void *address = dlsym(library, name.c_str()))
+        return address;
+    // The last has what LLVM calls for wide integers and rare float formats.
+    for (const char *system : {"libm.so.6", "libgcc_s.so.1"})
+      if (void *library = dlopen(system, RTLD_LAZY); void *address = library ? dlsym(library, name.c_str()) : nullptr)
+        return address;
+    return nullptr;
+  }
+
+  llvm::StringMap<const void *> globals;
+  std::vector<void *> libraries;
+  std::vector<std::shared_ptr<void>> owned;
+};
+
+} // namespace
+
+struct Jit::State {
+  Surroundings surroundings;
+  llvm::RuntimeDyld linker{surroundings, surroundings};
+};
+
+Jit::Jit(Op module, ArrayRef<std::string> libraries) : state(std::make_unique<State>()) {
+  auto &[surroundings, linker] = *state;
+  for (const std::string &path : libraries)
+    surroundings.open(path);
+  for (Op op : module.entryBlock().ops()) {
+    auto global = op.as(llvmir::global);
+    if (global && global.value() && !isSmallConstant(global))
+      surroundings.bind(global);
+    if (!op.is(llvmir::global, llvmir::func))
+      continue;
+    std::string name = linkName(op);
+    if (!name.starts_with(definedPrefix) && !surroundings.getSymbolAddress(name))
+      fail(op.location(), "@", name,
+           " is only declared, and is not built in, in the C library or in a library given by --shared-libs");
+  }
+
+  std::vector<Part> parts = divide(module);
+  parallelFor(parts.size(), module.context().threads, [&](size_t index) { compile(module, parts[index]); });
+  for (const Part &part : parts)
+    linker.loadObject(*llvm::cantFail(llvm::object::ObjectFile::createObjectFile({part.object, "program"})));
+  if (!linker.hasError())
+    linker.finalizeWithMemoryManagerLocking();
+  if (linker.hasError())
+    fail({}, "cannot link the compiled program: ", linker.getErrorString());
+}
+
+Jit::~Jit() = default;
+
+void *Jit::find(StringRef name) const { return state->linker.getSymbolLocalAddress(concat(definedPrefix, name)); }
+
+} // namespace shale::backend

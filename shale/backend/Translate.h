@@ -1,0 +1,29 @@
+// Turns the llvm dialect into LLVM IR, and that into machine code.
+#pragma once
+
+#include "shale/backend/Machine.h"
+#include "shale/dialect/llvm/Ops.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace shale::backend {
+
+/// A symbol's name in LLVM IR. What a program defines gets a prefix, so that it never stands in for libc's own.
+std::string linkName(Op symbol);
+inline constexpr StringRef definedPrefix = "program.";
+
+/// Defines `symbols` in `target`, with external linkage, and declares those of `module` that they use.
+/// A small constant global is always defined, privately. Several threads may translate parts of one module.
+void translate(Op module, ArrayRef<Op> symbols, llvm::Module &target);
+bool isSmallConstant(llvmir::Global global);
+/// Writes a global's initial value, as compiled code expects it, over zeros.
+void writeInitialValue(llvmir::Global global, char *memory);
+
+/// Kernels get only a light clean-up, and other functions LLVM's whole optimiser.
+void optimize(llvm::Module &module, llvm::TargetMachine &machine);
+/// An object file, or assembly text.
+std::string emit(llvm::Module &module, llvm::TargetMachine &machine, bool asAssembly = false);
+
+} // namespace shale::backend

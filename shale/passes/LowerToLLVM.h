@@ -1,0 +1,27 @@
+// The stages from tensors to the llvm dialect, which --lower-to-llvm and native compilation share.
+#pragma once
+
+#include "shale/rewrite/Pass.h"
+
+namespace shale {
+
+/// Turns all tensors into memrefs, and frees them when they are dead. Tensor arguments and results get no layout.
+void lowerTensors(Op module);
+
+/// Lowers a module without tensors. `usesRuntime` also puts parallel loops on the thread pool.
+/// Fails at the first op that cannot run on a CPU.
+void lowerBuffers(Op module, bool usesRuntime);
+
+/// Makes each outermost parallel loop a task for the thread pool.
+void outlineParallelLoops(Op module);
+
+// Patterns that rewrite an op into simpler arith and math ops.
+
+/// All complex arithmetic.
+void addComplexExpansions(PatternSet &patterns);
+/// Divisions that round, powers with integer exponents, and the ops that scale by a power of two.
+void addScalarExpansions(PatternSet &patterns);
+/// Arithmetic in the float formats that CPUs lack, and rounding in a given direction.
+void addFloatEmulation(PatternSet &patterns);
+
+} // namespace shale

@@ -1,0 +1,21 @@
+// The subcommands of `shale`. Each takes the arguments after its name, and returns the exit status.
+#pragma once
+
+#include "shale/api/Compile.h"
+#include "shale/runtime/Array.h"
+#include "shale/tools/common/Command.h"
+
+namespace shale::command {
+
+int run(ArrayRef<char *> arguments);
+int compile(ArrayRef<char *> arguments);
+
+/// The flags that every command that compiles has.
+std::vector<Flag> compileFlags(CompileOptions &options);
+/// Reads the file and calls `body`. Reports a located error that either throws, and then returns 1.
+int withModule(StringRef path, function_ref<void(Op module)> body);
+
+/// The arguments of `function`, each from a .npy file, a literal, "random" or "random:2x3"; or all from a .npz file.
+std::vector<Array> readArguments(func::Func function, ArrayRef<std::string> inputs);
+
+} // namespace shale::command
