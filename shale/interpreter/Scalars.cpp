@@ -65,6 +65,10 @@ const Meaning select(arith::select, [](arith::Select op, Machine &machine) {
   machine[op.result()] = std::move(chosen);
 });
 
+/// A memref stays a view of the same memory.
+const Meaning bitcast(arith::bitcast,
+                      [](Op op, Machine &machine) { machine[op.result()] = machine.take(op.operand(0)); });
+
 const Meaning sizeOf(indexes::sizeOf,
                      [](Op op, Machine &machine) { machine[op.result()] = Datum::of(op.result().type().width()); });
 

@@ -255,7 +255,7 @@ void runContract(Contract op, Machine &machine) {
 
 void runMask(Mask op, Machine &machine) {
   machine.set(op.results(), machine.run(op.body()));
-  if (Value other = op.passThrough())
+  if (Value other = op.passThrough(); other && other.type().isVector())
     machine[op.result()] =
         selectElements(machine.view(op.mask()), machine.view(op.result()), machine.view(other), other.type().element());
 }
