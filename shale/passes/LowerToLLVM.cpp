@@ -177,10 +177,8 @@ const PassDef everythingPass({
 
 void lowerTensors(Op module) {
   if (Census(module).hasTensors)
-    runPasses(module, "convert-elementwise-to-linalg,linalg-decompose,empty-tensor-to-alloc-tensor,"
-                      "one-shot-bufferize{bufferize-function-boundaries "
-                      "function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops},"
-                      "buffer-deallocation-pipeline");
+    runPasses(module, "convert-elementwise-to-linalg,linalg-decompose,one-shot-bufferize{bufferize-function-boundaries "
+                      "function-boundary-type-conversion=identity-layout-map deallocate},cse,canonicalize");
 }
 
 void lowerBuffers(Op module, bool usesRuntime) {

@@ -29,9 +29,9 @@ int64_t scalarAlignment(Type type) {
 } // namespace
 
 Value Lowering::literal(Attr value) {
-  Value &known = literals[value];
+  Attr held = withLoweredType(value);
+  Value &known = literals[held];
   if (!known) {
-    Attr held = withLoweredType(value);
     Type type = held.is<ArrayAttr>() ? ComplexType::get(held.child<Attr>(0).type()) : held.type();
     known = atStart(scope.entryBlock()).create(llvmir::constant, {held, loweredType(type)});
   }
