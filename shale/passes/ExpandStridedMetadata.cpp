@@ -19,9 +19,11 @@ Descriptor describe(Builder &builder, Value buffer) {
   return {metadataOf(parts).refinedBy(buffer.type()), parts.base()};
 }
 
-Mixed times(Builder &builder, Mixed a, Mixed b) {
-  AffineExprs symbols = affineSymbols(builder.context(), 2);
-  return affine::foldedApply(builder, symbols[0] * symbols[1], {a, b});
+Mixed product(Builder &builder, ArrayRef<Mixed> factors) {
+  AffineExpr expr = AffineExpr::constant(builder.context(), 1);
+  for (AffineExpr symbol : affineSymbols(builder.context(), factors.size()))
+    expr = expr * symbol;
+  return affine::foldedApply(builder, expr, factors);
 }
 
 Descriptor describeSubView(Builder &builder, SubView op) {
@@ -31,7 +33,7 @@ Descriptor describeSubView(Builder &builder, SubView op) {
   AffineExprs symbols = affineSymbols(builder.context(), 1 + 2 * source.strides.size());
   AffineExpr offset = symbols[0];
   for (auto [start, step, stride] : llvm::zip(window.offsets, window.strides, source.strides)) {
-    step = times(builder, step, stride);
+    step = product(builder, {step, stride});
     offset = offset + symbols[inputs.size()] * symbols[inputs.size() + 1];
     inputs.append({start, stride});
   }
@@ -44,34 +46,24 @@ Descriptor describeSubView(Builder &builder, SubView op) {
 Descriptor describeExpand(Builder &builder, ExpandShape op) {
   Descriptor source = describe(builder, op.source());
   Shape shape = op.result().type().shape();
-  Descriptor result{{source.offset, shaped::withStaticSizes(op.outputShape(), shape, SmallBitVector(shape.size())),
-                     MixedList(shape.size(), 1)},
-                    source.base};
+  Descriptor result{{source.offset, shaped::expandedSizes(op), MixedList(shape.size(), 1)}, source.base};
   AffineExprs symbols = affineSymbols(builder.context(), 2);
   for (auto [group, size, stride] : llvm::zip(op.groups(), source.sizes, source.strides)) {
+    Shape sizes = shape.slice(group.front(), group.size());
     // A group's only dynamic size follows from the source's, which leaves the output shape unused.
-    Sizes statics(shape.slice(group.front(), group.size()));
-    llvm::erase(statics, Size::dynamic());
-    int64_t divisor = statics.size() + 1 == group.size() ? elementCount(statics).value() : 0;
-    Mixed inner = 1;
-    bool isPastDynamic = false;
-    for (int64_t dim : group)
-      if (divisor > 0 && shape[dim].isDynamic())
-        result.sizes[dim] = affine::foldedApply(builder, symbols[0].floorDiv(divisor), size);
-    SmallVector<std::pair<Mixed, bool>> factors;
-    for (int64_t dim : llvm::reverse(group)) {
-      factors.emplace_back(inner, isPastDynamic);
-      if (divisor > 0 && shape[dim].isDynamic())
-        isPastDynamic = true;
-      else if (dim != group.front())
-        inner = times(builder, inner, result.sizes[dim]);
+    int64_t divisor = countDynamic(sizes) == 1 ? shaped::productOfStatic(sizes) : 0;
+    if (divisor > 0)
+      result.sizes[llvm::find(sizes, Size::dynamic()) - shape.begin()] =
+          affine::foldedApply(builder, symbols[0].floorDiv(divisor), size);
+    for (int64_t dim : group) {
+      Shape inner = shape.slice(dim + 1, group.back() - dim);
+      AffineExpr count = (symbols[0] * shaped::productOfStatic(inner)).floorDiv(std::max<int64_t>(divisor, 1));
+      MixedList factors(ArrayRef(result.sizes).slice(dim + 1, inner.size()));
+      factors.push_back(stride);
+      result.strides[dim] = divisor > 0 && !isStatic(inner)
+                                ? affine::foldedApply(builder, count * symbols[1], {size, stride})
+                                : product(builder, factors);
     }
-    for (auto [dim, factor] : llvm::zip(group, llvm::reverse(factors)))
-      result.strides[dim] =
-          factor.second
-              ? affine::foldedApply(builder, (symbols[0] * factor.first.literal()).floorDiv(divisor) * symbols[1],
-                                    {size, stride})
-              : times(builder, factor.first, stride);
   }
   return result;
 }
@@ -98,11 +90,7 @@ Descriptor describeCollapse(Builder &builder, CollapseShape op) {
   Descriptor source = describe(builder, op.source()), result{{source.offset}, source.base};
   Sizes known = op.result().type().cast<MemRefType>().strided()->strides;
   for (auto [group, stride] : llvm::zip(op.groups(), known)) {
-    AffineExpr product = AffineExpr::constant(builder.context(), 1);
-    for (AffineExpr symbol : affineSymbols(builder.context(), group.size()))
-      product = product * symbol;
-    result.sizes.push_back(
-        affine::foldedApply(builder, product, ArrayRef(source.sizes).slice(group.front(), group.size())));
+    result.sizes.push_back(product(builder, ArrayRef(source.sizes).slice(group.front(), group.size())));
     result.strides.push_back(stride.isStatic()
                                  ? stride.value()
                                  : collapsedStride(builder, op.source().type().cast<MemRefType>(), source, group));
@@ -120,7 +108,7 @@ Descriptor describeView(Builder &builder, Op op) {
 Descriptor describeDense(Builder &builder, Value buffer, const MixedList &sizes, bool needsBase) {
   Descriptor result{{0, sizes, MixedList(sizes.size(), 1)}, buffer};
   for (size_t dim = sizes.size(); dim-- > 1;)
-    result.strides[dim - 1] = times(builder, result.strides[dim], sizes[dim]);
+    result.strides[dim - 1] = product(builder, ArrayRef(sizes).drop_front(dim));
   if (needsBase && !sizes.empty())
     result.base = builder.create(reinterpretCast, {buffer, {Mixed(0)}, {}, {}, baseType(buffer.type())});
   return result;
@@ -131,23 +119,17 @@ bool isExpandedView(Op op) { return op.is(subView, expandShape, collapseShape); 
 bool expandView(Op op, Rewriter &rewriter) {
   Type type = op.result().type();
   Descriptor parts = describeView(rewriter, op);
-  // Constants may have made a list more static than the type, and the type knows what a list may not.
   StridedLayout layout = *type.cast<MemRefType>().strided();
-  auto agreeing = [](ArrayRef<Mixed> list, Shape known) {
-    return shaped::withStaticSizes(MixedList(list), known, SmallBitVector(list.size()));
-  };
-  MixedList offset = agreeing(parts.offset, layout.offset);
+  MixedList offset = shaped::withStaticSizes({parts.offset}, layout.offset);
+  MixedList sizes = shaped::withStaticSizes(parts.sizes, type.shape()),
+            strides = shaped::withStaticSizes(parts.strides, layout.strides);
+  // The verifier refuses a negative literal, which a negative stride can lead to.
   if (offset[0].known().value_or(0) < 0) {
     offset[0] = rewriter.materialize(offset[0]);
-    layout.offset = Size::dynamic();
+    type = shaped::withDynamicLayout(type);
   }
-  Type exact = layout == type.cast<MemRefType>().strided()
-                   ? type
-                   : MemRefType::get(type.shape(), type.element(), layout, memorySpaceOf(type));
-  return shaped::replaceWithCast(
-      op, rewriter,
-      rewriter.create(reinterpretCast, {parts.base, offset, agreeing(parts.sizes, type.shape()),
-                                        agreeing(parts.strides, layout.strides), exact}));
+  return shaped::replaceWithCast(op, rewriter,
+                                 rewriter.create(reinterpretCast, {parts.base, offset, sizes, strides, type}));
 }
 
 /// Whether `op` ends a long chain of views. Each view in one is expanded once, not again for each that follows it.

@@ -43,12 +43,14 @@ public:
     spanned.resize(rank);
     if (op.is(memref::load, memref::store) || base().type().element().isVector())
       return;
-    Type vector =
-        op.numResults() > 0 ? op.result().type() : (op.is(vector::store) ? op.operand(0) : op.operands().back()).type();
-    spanned.set(rank - std::min(rank, vector.rank()), rank);
+    Value lanes = op.numResults() > 0 ? op.result() : op.is(vector::store) ? op.operand(0) : op.operands().back();
+    VectorType type = lanes.type().cast<VectorType>();
+    leastRank = op.is(vector::load, vector::store) ? type.rank() : 0;
+    if (type.lanes() > 1 || type.isScalable())
+      spanned.set(rank - std::min(rank, type.rank()), rank);
   }
 
-  Value base() const { return baseUse().get(); }
+  Value base() const { return op.operand(basePosition()); }
   MixedList indices() const {
     Values values = op.operandUses(indicesField);
     return MixedList(values.begin(), values.end());
@@ -59,17 +61,19 @@ public:
 
   /// Whether it could run along dimension `dims[i]` of something of this rank in place of each dimension `i`.
   bool canSpan(ArrayRef<int64_t> dims, unsigned rank) const {
-    return isTransfer() || llvm::all_of(spanned.set_bits(),
-                                        [&](unsigned dim) { return rank - size_t(dims[dim]) == spanned.size() - dim; });
+    auto keepsPlace = [&](unsigned dim) { return rank - size_t(dims[dim]) == spanned.size() - dim; };
+    return isTransfer() || (rank >= leastRank && llvm::all_of(spanned.set_bits(), keepsPlace));
   }
 
   bool redirect(Rewriter &rewriter, Value source, ArrayRef<Mixed> indices, ArrayRef<int64_t> dims) const {
-    if (isTransfer()) {
-      AffineMap projection = AffineMap::ofDims(op.context(), source.type().rank(), dims);
-      op.setAttr("permutation_map", vector::Transfer(op).map.compose(projection));
-    }
-    op.setOperands(indicesField, rewriter.materialize(indices));
-    return rewriter.setOperand(baseUse(), source);
+    OpState state(op);
+    if (isTransfer())
+      state.setAttr("permutation_map",
+                    vector::Transfer(op).map.compose(AffineMap::ofDims(op.context(), source.type().rank(), dims)));
+    state.setOperands(indicesField, rewriter.materialize(indices));
+    Op fresh = state.create();
+    fresh.setOperand(basePosition(), source);
+    return rewriter.replace(op, rewriter.before(op).insert(fresh));
   }
 
   Op op;
@@ -77,8 +81,9 @@ public:
   SmallBitVector spanned;
 
 private:
-  Use &baseUse() const { return op.operandUses()[indicesField.slot - 1]; }
+  unsigned basePosition() const { return indicesField.slot - 1; }
   FieldId indicesField;
+  unsigned leastRank = 0;
 };
 
 SmallVector<int64_t> keptDims(const SmallBitVector &dropped) {

@@ -133,7 +133,7 @@ bool dropClone(Clone op, Rewriter &rewriter) {
   if (!op.isUsed())
     return rewriter.erase(op);
   Type from = op.source().type(), to = op.result().type();
-  std::optional<Op> ofClone = onlyDealloc(op.result()), ofSource = onlyDealloc(op.source());
+  std::optional<Op> ofClone = onlyDealloc(op.result()), ofSource = onlyDealloc(memref::skipViews(op.source()));
   if ((from != to && !areCastCompatible(from, to)) || !ofClone || !ofSource ||
       (*ofClone && *ofSource && ofClone->block() == ofSource->block()))
     return false;

@@ -35,7 +35,7 @@ bool eraseUnread(Op op, Rewriter &rewriter) {
   auto ignoresContents = [&](Op user) { return user.is(dealloc) || (user.is(store) && user.operand(0) != buffer); };
   if (!llvm::all_of(buffer.users(), ignoresContents))
     return false;
-  if (op.is(realloc))
+  if (op.is(realloc) && llvm::any_of(buffer.users(), [](Op user) { return user.is(dealloc); }))
     rewriter.create(dealloc, {op.operand(0)});
   for (Op user : buffer.users())
     rewriter.erase(user);

@@ -182,15 +182,18 @@ void verifyView(ByteView op) {
   requireDynamicSizes(op, to, op.dynamicSizes());
 }
 
-bool simplifyView(ByteView op, Rewriter &rewriter) {
+bool makeSizesStatic(ByteView op, Rewriter &rewriter) {
   Type type = op.result().type();
-  if (std::optional<FoldedSizes> sizes = foldSizes(type, op.dynamicSizes()))
-    return replaceWithCast(
-        op, rewriter,
-        rewriter.create(view, {op.source(), op.byteShift(), sizes->dynamic, type.withShape(sizes->shape)}));
+  std::optional<FoldedSizes> sizes = foldSizes(type, op.dynamicSizes());
+  return sizes && replaceWithCast(op, rewriter,
+                                  rewriter.create(view, {op.source(), op.byteShift(), sizes->dynamic,
+                                                         type.withShape(sizes->shape)}));
+}
+
+bool viewBeforeCast(ByteView op, Rewriter &rewriter) {
   Cast inner = op.source().producer(cast);
-  return inner && inner.source().producer(alloc) && !hasLayout(inner.source().type()) &&
-         rewriter.replace(op, view, {inner.source(), op.byteShift(), op.dynamicSizes(), type});
+  return inner && inner.source().type().isRanked() && !hasLayout(inner.source().type()) &&
+         rewriter.replace(op, view, {inner.source(), op.byteShift(), op.dynamicSizes(), op.result().type()});
 }
 
 Types metadataTypes(Type source) {
@@ -259,9 +262,7 @@ MixedList Metadata::entries() const {
 }
 
 Metadata Metadata::refinedBy(Type type) const {
-  auto refine = [](ArrayRef<Mixed> list, Shape known) {
-    return withStaticSizes(foldConstants(list), known, SmallBitVector(list.size()));
-  };
+  auto refine = [](ArrayRef<Mixed> list, Shape known) { return withStaticSizes(foldConstants(list), known); };
   StridedLayout layout = *type.cast<MemRefType>().strided();
   return {refine(offset, layout.offset).front(), refine(sizes, type.shape()), refine(strides, layout.strides)};
 }
@@ -370,7 +371,7 @@ const Def<ByteView> view({
           return op.source().type() == type && type.hasStaticShape() && op.byteShift().constantInt() == 0 ? op.source()
                                                                                                           : Value();
         },
-    .simplify = {simplifyView},
+    .simplify = {makeSizesStatic, viewBeforeCast},
 });
 
 const Def<AssumeAlignment> assumeAlignment({

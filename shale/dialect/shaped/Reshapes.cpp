@@ -52,9 +52,8 @@ void verifyExpand(Expand op) {
   verifyGroups(op, groups, result, op.source().type());
   verifyResult(op, expandedType(op.source().type(), result.shape(), groups));
   Shape listed = op.statics(Expand::outputShapeField);
-  auto agrees = [&](Size given, Size size) {
-    return result.isTensor() ? given.mayEqual(size) : size.isDynamic() || given == size;
-  };
+  // MLIR lets a tensor's type overrule the list.
+  auto agrees = [&](Size given, Size size) { return result.isTensor() || size.isDynamic() || given == size; };
   op.require(llvm::equal(listed, result.shape(), agrees), "has the output shape [", listed, "], which is not that of ",
              result);
 }
@@ -167,7 +166,7 @@ bool collapseOfExpand(Collapse op, Rewriter &rewriter) {
   if (from.rank() == to.rank())
     return areCastCompatible(from, to) && replaceWithCast(op, rewriter, expand.source());
   return replaceWithReshape(op, rewriter, expand.source(), *groups, [&] {
-    MixedList factors = expand.outputShape(), sizes;
+    MixedList factors = expandedSizes(expand), sizes;
     for (auto [group, size] : llvm::zip(joins, to.shape()))
       sizes.push_back(size.isStatic() ? size.value()
                                       : product(rewriter, ArrayRef(factors).slice(group.front(), group.size())));
@@ -224,6 +223,12 @@ Groups groupsIn(OpState &state) { return groupsOf(state.attribute(Collapse::reas
 
 } // namespace
 
+int64_t productOfStatic(Shape shape) {
+  return elementCount(Sizes(llvm::make_filter_range(shape, std::mem_fn(&Size::isStatic)))).value();
+}
+
+MixedList expandedSizes(Expand op) { return withStaticSizes(op.outputShape(), op.result().type().shape()); }
+
 Attr reshapedConstant(Value source, Type type, bool splatsOnly) {
   DenseAttr dense = source.constant().as<DenseAttr>();
   if (!dense || !type.hasStaticShape() || (splatsOnly && !dense.isSplat()))
@@ -242,12 +247,11 @@ Value createExpand(Builder &builder, Value source, ArrayRef<Group> groups, Array
 Value createExpand(Builder &builder, Value source, ArrayRef<Group> groups, Type type) {
   ValueList dynamic;
   for (auto [dim, group] : llvm::enumerate(groups)) {
-    Sizes others(sizesIn(type.shape(), group));
-    if (isStatic(others))
+    Shape sizes = sizesIn(type.shape(), group);
+    if (isStatic(sizes))
       continue;
-    llvm::erase(others, Size::dynamic());
     Value whole = createDim(builder, source, dim);
-    int64_t divisor = std::max<int64_t>(elementCount(others).value(), 1);
+    int64_t divisor = std::max<int64_t>(productOfStatic(sizes), 1);
     dynamic.push_back(builder.createOrFold(arith::divSI, {whole, builder.indexConstant(divisor)}));
   }
   if (groups.empty() && !type.hasStaticShape())

@@ -99,9 +99,11 @@ SmallBitVector Slice::dropped() const {
 }
 
 MixedList withStaticSizes(MixedList sizes, Shape shape, const SmallBitVector &dropped) {
-  for (auto [dim, size] : llvm::enumerate(shape))
-    if (size.isStatic())
-      sizes[keptDim(dropped, dim)] = size.value();
+  const Size *next = shape.begin();
+  for (auto [dim, size] : llvm::enumerate(sizes))
+    if (dropped.empty() || !dropped[dim])
+      if (Size known = *next++; known.isStatic())
+        size = known.value();
   return sizes;
 }
 
@@ -116,11 +118,14 @@ bool hasConstantIndexOperand(Op op) {
 }
 
 std::optional<Window> withLiterals(Window window, Shape whole) {
-  auto fold = [](MixedList &list, bool nonNegative) {
-    MixedList folded = foldConstants(list, nonNegative);
+  auto fold = [](MixedList &list, bool isStrides) {
+    MixedList folded = foldConstants(list, !isStrides);
+    for (auto [entry, original] : llvm::zip(folded, list))
+      if (isStrides && entry == 0)
+        entry = original;
     return std::exchange(list, folded) != folded;
   };
-  bool changed = fold(window.offsets, true) || fold(window.sizes, true) || fold(window.strides, false);
+  bool changed = fold(window.offsets, false) || fold(window.sizes, false) || fold(window.strides, true);
   return changed && window.fitsIn(whole) ? std::optional(window) : std::nullopt;
 }
 

@@ -31,6 +31,9 @@ template <typename View> AffineExpr listedSize(View op, unsigned, unsigned dimen
 std::optional<unsigned> knownDimension(Dim op);
 /// What a `dim` of a slice's result is.
 Mixed sliceSize(Slice slice, unsigned dimension);
+int64_t productOfStatic(Shape shape);
+/// The output shape, with a literal wherever the result type has a static size.
+MixedList expandedSizes(Expand op);
 /// The entry of a shape operand as an index, for the `dim` of a reshape.
 Value asIndex(Builder &builder, Value size);
 
@@ -48,7 +51,7 @@ void verifyLists(Op op, const StaticWindow &window, unsigned numOffsets, unsigne
 void verifySlice(Op op, const StaticWindow &window, Type whole, Type part);
 
 /// `sizes` with the static ones of `shape`, which lacks the `dropped` dimensions.
-MixedList withStaticSizes(MixedList sizes, Shape shape, const SmallBitVector &dropped);
+MixedList withStaticSizes(MixedList sizes, Shape shape, const SmallBitVector &dropped = {});
 bool hasConstantIndexOperand(Op op);
 /// With the constants in the first of its lists that has any as literals; nothing if none has, or it would not fit.
 std::optional<Window> withLiterals(Window window, Shape whole);

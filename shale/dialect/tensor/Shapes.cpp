@@ -196,8 +196,7 @@ bool castIntoEmpty(Cast op, Rewriter &rewriter) {
   if (!source || !isTighteningCast(op))
     return false;
   Type type = op.result().type();
-  return rewriter.replace(
-      op, empty, {dynamicsOf(withStaticSizes(source.sizes(), type.shape(), SmallBitVector(type.rank()))), type});
+  return rewriter.replace(op, empty, {dynamicsOf(withStaticSizes(source.sizes(), type.shape())), type});
 }
 
 bool updateBeforeCasts(Op op, Rewriter &rewriter) {
