@@ -78,6 +78,8 @@ struct Plan {
   enum class Fresh : uint8_t { No, Uninitialized, Copy };
   /// The operands that get a new buffer.
   DenseMap<const Use *, Fresh> fresh;
+  /// The operands that get the buffer that was made for an earlier one.
+  DenseMap<const Use *, const Use *> reused;
   /// The arguments of loops that are their init's buffer in every iteration.
   DenseSet<Value> steady;
 };

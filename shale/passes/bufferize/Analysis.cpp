@@ -17,6 +17,7 @@ namespace {
 
 /// A write gives up and copies after passing over this many harmless reads, or this many levels of views.
 constexpr unsigned searchLimit = 256;
+constexpr size_t sparesTried = 4;
 
 /// A range of memory. Tensors with the same place have the same buffer.
 struct Place {
@@ -231,11 +232,26 @@ private:
     return newBuffer();
   }
 
+  /// A buffer that stood in for the same tensor before, and whose contents are no longer needed.
+  std::optional<Tensor> findSpare(Use &use) {
+    for (const auto &[earlier, tensor] : llvm::reverse(ArrayRef(standIns[use.get()]).take_back(sparesTried))) {
+      if (earlier->user().block()->ancestorOf(use.user()) && !findObstacle(use, tensor)) {
+        plan.reused[&use] = earlier;
+        return tensor;
+      }
+    }
+    return std::nullopt;
+  }
+
   /// The tensor that results from writing through this operand.
   Tensor write(Use &use) {
     Tensor tensor = tensorOf(use.get());
-    if (std::optional<Note> obstacle = findObstacle(use, tensor))
-      return giveNewBuffer(use, tensor, *obstacle);
+    if (std::optional<Note> obstacle = findObstacle(use, tensor)) {
+      std::optional<Tensor> spare = tensor.isUndefined || !program.reads(use) ? findSpare(use) : std::nullopt;
+      tensor = spare ? *spare : giveNewBuffer(use, tensor, *obstacle);
+      if (!spare)
+        standIns[use.get()].emplace_back(&use, tensor);
+    }
     classOf(tensor).isWritten = true;
     classOf(tensor).claim = &use;
     tensor.isUndefined = false;
@@ -497,6 +513,7 @@ private:
   SideTable<Span> spans;
   SideTable<bool> isViewRead;
   SideTable<Tensor> tensors;
+  DenseMap<Value, SmallVector<std::pair<Use *, Tensor>, 1>> standIns;
   std::vector<Op> views;
   std::deque<AliasClass> classes;
   std::deque<Place> places;

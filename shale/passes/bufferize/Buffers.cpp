@@ -164,7 +164,10 @@ Value Buffers::view(Op op) {
     return shaped::createExpand(*this, source, expand.groups(), expand.outputShape(),
                                 shaped::expandedType(from, type.shape(), expand.groups()));
   if (auto collapse = op.as(tensor::collapseShape)) {
-    if (!shaped::collapsedType(from, collapse.groups(), true))
+    auto joinsOnlyUnits = [&](const shaped::Group &group) {
+      return llvm::count_if(group, [&](int64_t dimension) { return from.size(dimension) != 1; }) <= 1;
+    };
+    if (!shaped::collapsedType(from, collapse.groups(), !llvm::all_of(collapse.groups(), joinsOnlyUnits)))
       source = copyOf(source);
     return shaped::createCollapse(*this, source, collapse.groups());
   }

@@ -100,6 +100,12 @@ void expandOpsWithoutBufferForm(Op root) {
             &def);
       },
       linalg::decompose);
+  patterns.addWhere([](const OpDef &def) { return def.has(Elementwise); },
+                    [](Op op, Rewriter &rewriter) {
+                      // A choice between whole tensors is a choice between buffers.
+                      return !(op.is(arith::select) && !op.operand(0).type().isShaped()) &&
+                             linalg::convertElementwise(op, rewriter);
+                    });
   applyOnce(root, patterns);
 }
 

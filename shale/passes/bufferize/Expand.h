@@ -5,7 +5,7 @@
 
 namespace shale::bufferize {
 
-/// Bitcasts, gathers, scatters, poison, pack, unpack and the Winograd ops.
+/// Elementwise ops, bitcasts, gathers, scatters, poison, pack, unpack and the Winograd ops.
 void expandOpsWithoutBufferForm(Op root);
 
 } // namespace shale::bufferize

@@ -51,8 +51,7 @@ private:
         needsConversion[op] = program.roleOf(op) != Role::Unknown;
         if (!needsConversion[op] && !program.options.allowsUnknownOps && program.options.dialects.empty() &&
             op.def().dialect() != "func" && !op.has(Terminator))
-          op.fail("has no form on buffers", op.has(Elementwise) ? "; run --convert-elementwise-to-linalg first"
-                                                                : "; allow-unknown-ops leaves it on tensors");
+          op.fail("has no form on buffers; allow-unknown-ops leaves it on tensors");
         for (Value result : op.results())
           bridge(result);
       }
@@ -116,10 +115,14 @@ private:
 
   void giveNewBuffers(Op op) {
     startAt(op);
-    for (Use &use : op.operandUses())
-      if (Plan::Fresh fresh = plan.fresh.lookup(&use); fresh != Plan::Fresh::No)
-        use.set(fresh == Plan::Fresh::Copy || !use.get().type().isRanked() ? b.copyOf(use.get())
-                                                                           : b.allocateLike(use.get()));
+    for (Use &use : op.operandUses()) {
+      if (const Use *earlier = plan.reused.lookup(&use)) {
+        use.set(made[earlier]);
+      } else if (Plan::Fresh fresh = plan.fresh.lookup(&use); fresh != Plan::Fresh::No) {
+        bool copies = fresh == Plan::Fresh::Copy || !use.get().type().isRanked();
+        use.set(made[&use] = copies ? b.copyOf(use.get()) : b.allocateLike(use.get()));
+      }
+    }
   }
 
   void passAs(Use &use, Type type) {
@@ -250,6 +253,7 @@ private:
   const Program &program;
   Managed &managed;
   Buffers b;
+  DenseMap<const Use *, Value> made;
   SideTable<bool> needsConversion, isBridge;
 };
 
