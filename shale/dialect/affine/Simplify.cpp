@@ -16,7 +16,9 @@ Value inputOf(AffineExpr leaf, AffineMap map, Values inputs) {
   return inputs[leaf.position() + (leaf.isDim() ? 0 : map.numDims())];
 }
 
-Number combine(NodeKind kind, Number lhs, Number rhs) { return lhs && rhs ? evaluateAffine(kind, *lhs, *rhs) : Number(); }
+Number combine(NodeKind kind, Number lhs, Number rhs) {
+  return lhs && rhs ? evaluateAffine(kind, *lhs, *rhs) : Number();
+}
 
 /// The value of a result whose inputs are constant. `undefined` is set if it divides by zero.
 Number constantResult(AffineMap map, unsigned index, Values inputs, bool *undefined = nullptr) {
@@ -157,9 +159,9 @@ void dropSlackBounds(Applied &bound, bool isMax) {
     Bounded result = facts.bound(expr);
     if (result.low && result.low == result.high)
       result.expr = AffineExpr::constant(expr.context(), *result.low);
-    if (worst(result) && (!best || beats(*worst(result), *worst(results[*best])) ||
-                          (worst(result) == worst(results[*best]) && results[*best].expr.isConstant() &&
-                           !result.expr.isConstant())))
+    if (worst(result) &&
+        (!best || beats(*worst(result), *worst(results[*best])) ||
+         (worst(result) == worst(results[*best]) && results[*best].expr.isConstant() && !result.expr.isConstant())))
       best = results.size();
     results.push_back(result);
   }
@@ -188,7 +190,9 @@ bool foldBound(For op, FieldId mapField, FieldId inputsField, bool isMax) {
   bound.compose();
   bound.canonicalize();
   dropSlackBounds(bound, isMax);
-  bound.map = bound.map.dropDuplicateResults();
+  AffineExprs results(bound.map.results());
+  results.erase(llvm::unique(results), results.end());
+  bound.map = bound.map.withResults(results);
   return update(op, mapField, inputsField, bound);
 }
 
@@ -293,7 +297,8 @@ Folded foldLoad(Load op) {
   if (!source || source.opName() != "memref.get_global")
     return {};
   Op global = resolveSymbol(source, source.findAttr("name").cast<SymbolRefAttr>());
-  auto contents = global && global.findAttr("constant") ? global.findAttr("initial_value").as<DenseAttr>() : DenseAttr();
+  auto contents =
+      global && global.findAttr("constant") ? global.findAttr("initial_value").as<DenseAttr>() : DenseAttr();
   if (!contents || !contents.type().element().isIntOrIndexOrFloat())
     return {};
   if (contents.isSplat())
