@@ -106,6 +106,10 @@ Linear IndexForms::sizeOf(Value shaped, unsigned dimension) {
   return remember(shaped, dimension, Kind::Size, [&]() -> std::optional<Linear> {
     if (shaped::Cast cast = shaped.producer().as<shaped::Cast>(); cast && cast.source().type().rank() > dimension)
       return sizeOf(cast.source(), dimension);
+    if (Op op = shaped.producer(); op && op.has(Elementwise))
+      for (Value operand : op.operands())
+        if (operand.type().rank() > dimension)
+          return sizeOf(operand, dimension);
     return computedSize(shaped, dimension);
   });
 }

@@ -144,10 +144,6 @@ void checkRegionTraits(Op op) {
       if (def.terminator && !block.back().is(*def.terminator))
         throw op.error("must end its region with '", def.terminator->name, "', not '", block.back().opName(), "'")
             .note(block.back().location(), "the region ends here");
-      if (!block.terminator())
-        throw block.back()
-            .error("ends a block, but is not a terminator")
-            .note(op.location(), "the block is in this op");
     }
   }
 }
@@ -212,7 +208,18 @@ void checkFlow(Op op, Uses from, Values to) {
   throw from.empty() ? error : std::move(error).note(from.front().user().location(), "the values are passed here");
 }
 
+void checkTerminators(Op op) {
+  for (Region *region : op.regions())
+    if (!op.has(NoTerminator) && !(op.has(Unregistered) && region->hasOneBlock()))
+      for (Block &block : region->blocks())
+        if (!block.terminator())
+          throw block.back()
+              .error("ends a block, but is not a terminator")
+              .note(op.location(), "the block is in this op");
+}
+
 void checkAfterRegions(Op op) {
+  checkTerminators(op);
   if (op.def().verifyRegions)
     op.def().verifyRegions(op);
   if (op.def().flows)

@@ -255,14 +255,15 @@ bool expandBeforeCollapse(tensor::ExpandShape expand, Rewriter &rewriter) {
   Sizes shape;
   for (auto [joined, split] : llvm::zip(joins, splits)) {
     bool isSplit = split.size() > joined.size();
-    for (int64_t dimension : isSplit ? split : joined) {
-      sizes.push_back(isSplit ? toSizes[dimension] : fromSizes[dimension]);
-      shape.push_back(isSplit ? to[dimension] : from[dimension]);
+    bool isJoined = joined.size() > split.size();
+    for (int64_t dimension : isJoined ? joined : split) {
+      sizes.push_back(isJoined ? fromSizes[dimension] : toSizes[dimension]);
+      shape.push_back(isJoined ? from[dimension] : to[dimension]);
     }
     for (size_t part = 0; part < joined.size(); ++part)
       addGroup(newSplits, isSplit ? split.size() : 1);
     for (size_t part = 0; part < split.size(); ++part)
-      addGroup(newJoins, joined.size() > split.size() ? joined.size() : 1);
+      addGroup(newJoins, isJoined ? joined.size() : 1);
   }
   Value result = collapse.source();
   if (newSplits.size() != sizes.size())

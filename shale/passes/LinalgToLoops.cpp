@@ -4,6 +4,7 @@
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/passes/Linalg.h"
+#include "shale/passes/LinalgFusion.h"
 #include "shale/rewrite/Pass.h"
 
 namespace shale::linalg {
@@ -84,7 +85,7 @@ void convertAll(Op root, LoopKind kind) {
     PatternSet set;
     set.addWhere(Structured::describes,
                  [loops](Op op, Rewriter &rewriter) { return convertToLoops(op, rewriter, loops); });
-    set.addCanonical(memref::dim).addCanonical(tensor::dim).addCanonical(affine::apply);
+    addOwnPatterns(set, {&memref::dim, &tensor::dim, &affine::apply});
     return set;
   };
   static const PatternSet patterns[] = {patternsFor(LoopKind::Sequential), patternsFor(LoopKind::Affine),
@@ -118,7 +119,13 @@ bool convertToLoops(Op anyOp, Rewriter &rewriter, LoopKind kind) {
   Structured op = Structured::of(anyOp);
   if (!op || !op.isOnBuffers())
     return false;
-  MixedList sizes = op.loopSizes(rewriter);
+  // Every size is asked for, in this order, so that the ones that stay are numbered as in MLIR.
+  SmallVector<MixedList> shapes;
+  for (Value operand : op.operands())
+    shapes.push_back(operand.type().isMemRef() ? shaped::sizesOf(rewriter, operand) : MixedList());
+  MixedList sizes;
+  for (OperandDim source : op.loopSources())
+    sizes.push_back(shapes[source.operand][source.dimension]);
   // A size that an affine loop cannot take falls back to scf.for.
   if (kind == LoopKind::Affine && llvm::all_of(dynamicsOf(sizes), [&](Value size) {
         return affine::isValidDim(size, affine::scopeOf(op.parentRegion()));

@@ -93,11 +93,16 @@ void dropUnitDims(tensor::Pad pad, Rewriter &rewriter, bool usesSlices) {
   Value padding = pad.uniformValue();
   if (!padding || !isCollapsible(pad.source().type()) || reduction.dropped.none())
     return;
+  auto kept = [&](ArrayRef<Mixed> amounts) {
+    // A literal amount would make a dynamic size of the result static.
+    return shaped::without(type.hasStaticShape() ? shaped::foldConstants(amounts) : MixedList(amounts),
+                           reduction.dropped);
+  };
   Value source = reduction.reduce(rewriter, pad.source());
-  Value padded = tensor::createPad(rewriter, source, shaped::without(pad.low(), reduction.dropped),
-                                   shaped::without(pad.high(), reduction.dropped),
+  Type narrow = type.withShape(shaped::without(type.shape(), reduction.dropped));
+  Value padded = tensor::createPad(rewriter, source, kept(pad.low()), kept(pad.high()),
                                    pad.encloses(padding) ? rewriter.clone(padding.producer()).result() : padding,
-                                   type.withShape(shaped::without(type.shape(), reduction.dropped)), pad.nofold());
+                                   narrow, pad.nofold());
   rewriter.replace(pad, reduction.restore(rewriter, padded, type, [&] {
     ValueList sizes = shaped::dynamicSizesOf(rewriter, padded);
     return rewriter.create(tensor::empty, {sizes, type}).result();

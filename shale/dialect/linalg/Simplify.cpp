@@ -246,7 +246,7 @@ void addFillPatterns(PatternSet &patterns) {
 }
 
 bool eraseIdentity(Structured op, Rewriter &rewriter) {
-  if (!llvm::all_equal(op.maps()) || !op.body().hasOneOp())
+  if (!llvm::all_equal(op.maps()) || !op.body().hasOneOp() || (op.numResults() == 0 && op.numOperands() != 2))
     return false;
   ValueList sources;
   for (auto [element, init] : llvm::zip(op.yielded(), op.initUses())) {

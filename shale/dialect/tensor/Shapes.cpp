@@ -51,9 +51,15 @@ bool dimOfProducer(Dim op, Rewriter &rewriter) {
     return rewriter.setOperand(op.operandUses().front(), producer.def().inits(producer)[op.source().index()].get());
   if (Reshape source = producer.as(reshape))
     return rewriter.replace(op, asIndex(rewriter, rewriter.create(extract, {source.shape(), {op.index()}})));
-  std::optional<unsigned> dimension = producer.is(empty) ? knownDimension(op) : std::nullopt;
-  return dimension && rewriter.replace(op, rewriter.materialize(producer.as(empty).sizes()[*dimension]));
+  return false;
 }
+
+// It belongs to tensor.empty, so passes that take only the patterns of `dim` leave it out.
+const ExtraPattern dimOfEmpty(dim, [](Dim op, Rewriter &rewriter) {
+  Empty source = op.source().producer(empty);
+  std::optional<unsigned> dimension = source ? knownDimension(op) : std::nullopt;
+  return dimension && rewriter.replace(op, rewriter.materialize(source.sizes()[*dimension]));
+});
 
 void verifyReshape(Reshape op) {
   Type from = op.source().type(), to = op.result().type(), shape = op.shape().type();
