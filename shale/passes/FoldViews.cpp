@@ -12,20 +12,22 @@ namespace {
 using shaped::Window;
 
 /// Where the element at `indices` of a slice is in the whole.
-MixedList indicesInWhole(Builder &builder, const Window &window, const SmallBitVector &dropped,
-                         ArrayRef<Mixed> indices) {
+MixedList indicesInWhole(Builder &builder, const Window &window, const SmallBitVector &dropped, ArrayRef<Mixed> indices,
+                         bool asValues = true) {
   AffineExprs symbols = affineSymbols(builder.context(), 3);
   MixedList whole;
   const Mixed *next = indices.begin();
-  for (auto [dim, offset, stride] : llvm::enumerate(window.offsets, window.strides))
-    whole.push_back(affine::foldedApply(builder, symbols[0] + symbols[1] * symbols[2],
-                                        {offset, dropped[dim] ? 0 : *next++, stride}));
+  for (auto [dim, offset, stride] : llvm::enumerate(window.offsets, window.strides)) {
+    Mixed index = affine::foldedApply(builder, symbols[0] + symbols[1] * symbols[2],
+                                      {offset, dropped[dim] ? 0 : *next++, stride});
+    whole.push_back(asValues ? builder.materialize(index) : index);
+  }
   return whole;
 }
 
 /// The window `inner` of the slice `outer`, as a window of the whole. Both have unit strides.
 Window nested(Builder &builder, Window outer, const SmallBitVector &dropped, const Window &inner) {
-  outer.offsets = indicesInWhole(builder, outer, dropped, inner.offsets);
+  outer.offsets = indicesInWhole(builder, outer, dropped, inner.offsets, false);
   for (auto [dim, size] : llvm::enumerate(inner.sizes))
     outer.sizes[shaped::keptDim(dropped, dim)] = size;
   return outer;
@@ -206,7 +208,7 @@ bool insertWrittenTile(tensor::InsertSlice op, Rewriter &rewriter) {
       !vector::Transfer(write).coversBase())
     return false;
   SmallBitVector dropped = op.dropped();
-  ValueList indices = rewriter.materialize(indicesInWhole(rewriter, window, dropped, Access(write).indices()));
+  ValueList indices = dynamicsOf(indicesInWhole(rewriter, window, dropped, Access(write).indices()));
   AffineMap map = write.map().compose(AffineMap::ofDims(op.context(), dropped.size(), keptDims(dropped)));
   return rewriter.replace(op, vector::transferWrite,
                           {write.value(), op.dest(), indices, map, write.inBounds(), {}, op.dest().type()});
