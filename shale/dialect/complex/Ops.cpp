@@ -148,13 +148,15 @@ Handle parseNumber(Parser &parser) {
   parser.expect(",");
   Attr imaginary = parser.attribute<FloatAttr>("a float", part);
   parser.expect(">");
+  if (parser.accept(":"))
+    parser.type(); // The parts say what it is.
   return numberAttr.get(parser.context, {ComplexType::get(part), real, imaginary});
 }
 
 void printNumber(Handle number, Printer &printer) {
   printer << "<:" << number.child<ComplexType>(0).part() << ' ';
   printer.withoutType(number.child<Attr>(1)) << ", ";
-  printer.withoutType(number.child<Attr>(2)) << '>';
+  printer.withoutType(number.child<Attr>(2)) << "> : " << number.child(0);
 }
 
 // Families. MLIR evaluates none of these ops when it folds.
