@@ -438,7 +438,7 @@ bool lowerPrint(vector::Print op, Lowering &l) {
       l.callExternal(type.isF32() ? "printF32" : "printF64", l.lowered(source));
     else
       l.callExternal(isUnsigned ? "printU64" : "printI64",
-                     l.resize(l.lowered(source), l.i64, !isUnsigned && !type.isBool()));
+                     l.resize(l.lowered(source), l.i64, !isUnsigned && !type.isInteger(1)));
   }
   if (op.punctuation() != vector::Punctuation::None)
     l.callExternal(punctuation[unsigned(op.punctuation())], {});

@@ -170,7 +170,10 @@ static void printNested(Builder &builder, Value value, Punctuation after, bool u
       printNested(builder, extractAt(builder, value, at), Punctuation::Comma, usesScf);
     });
   printNested(builder, extractAt(builder, value, Position(rank != 0, last)), Punctuation::Close, usesScf);
-  if (after != Punctuation::None)
+  // MLIR cannot read a bare `vector.print` before an op that has results.
+  if (after == Punctuation::Newline)
+    builder.create(print, {.text = StringAttr::get(builder.context(), "\n")});
+  else if (after != Punctuation::None)
     builder.create(print, {.punctuation = after});
 }
 

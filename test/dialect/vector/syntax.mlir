@@ -82,5 +82,8 @@ func.func @all(%m: memref<4x8xf32>, %t: tensor<4x8xf32>, %i: index, %s: f32, %v:
   vector.print %s : f32 punctuation <comma>
   // CHECK: vector.print str "done"
   vector.print str "done"
+  // CHECK: vector.print{{$}}
+  vector.print
+  %last = vector.vscale
   return
 }
