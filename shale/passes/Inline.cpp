@@ -234,6 +234,10 @@ private:
   bool inlineCalls(Function &caller, bool mayPostpone) {
     sites.clear();
     findCalls(caller.op.body(), [&](func::Call call, Function &callee) { sites.push_back({call, &callee, -1}); });
+    // A callee with several blocks splits the caller's, which moves what follows the call.
+    if (llvm::any_of(sites,
+                     [](const Site &site) { return !site.callee->isDead && !site.callee->op.body().hasOneBlock(); }))
+      std::reverse(sites.begin(), sites.end());
     bool changed = caller.hasPostponedCalls = false;
     for (int index = 0; index < std::ssize(sites); ++index) {
       Site site = sites[index];

@@ -47,9 +47,20 @@ bool isFixedSize(Op dim, ValueList &needed) {
 
 /// What the affine rules call pure, which includes divisions that are not safe to hoist.
 bool countsAsPure(Op op) {
-  return isEffectFree(op) &&
-         (isSpeculatable(op) || op.def().dialect() == "affine" ||
-          llvm::is_contained({"arith.remsi", "arith.remui", "arith.floordivsi"}, op.opName()));
+  return isEffectFree(op) && (isSpeculatable(op) || op.def().dialect() == "affine" ||
+                              llvm::is_contained({"arith.remsi", "arith.remui", "arith.floordivsi"}, op.opName()));
+}
+
+/// Whether one of its latest users has already been checked for it, which spares following a long chain again.
+bool isVerifiedSubscript(Value value) {
+  unsigned tried = 0;
+  for (Use &use : value.uses()) {
+    if (use.user().data()->isVerified && use.user().is(load, store, vectorLoad, vectorStore) && use.index() != 0)
+      return true;
+    if (++tried == 4)
+      break;
+  }
+  return false;
 }
 
 bool isSymbolWhereDefined(Value value) {
@@ -160,7 +171,8 @@ private:
 
     Applied source{producer.map(), producer.inputs().toList()};
     source.canonicalize();
-    AffineExpr replacement = source.map.result(0).shift(int(inputs.dims.size()), 0).shift(0, int(inputs.symbols.size()));
+    AffineExpr replacement =
+        source.map.result(0).shift(int(inputs.dims.size()), 0).shift(0, int(inputs.symbols.size()));
     (isDim ? inputs.dims : inputs.symbols)[position] = {};
     Inputs added(source);
     inputs.dims.append(added.dims);
@@ -257,7 +269,8 @@ bool isValidDim(Value root, Region *scope) {
   return holdsThroughout(root, [&](Value value, ValueList &needed) {
     Op op = value.producer();
     if (op.is(apply, linearize, delinearize) && value.region() != scope) {
-      llvm::append_range(needed, op.operands());
+      if (!isVerifiedSubscript(value))
+        llvm::append_range(needed, op.operands());
       return true;
     }
     bool isCounter = !op && (loopOf(value) || value.block()->parent().is(parallel));
@@ -311,7 +324,9 @@ void Applied::compose() {
   map = map.simplified();
 }
 
-Mixed foldedApply(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs) { return folded(builder, apply, map, inputs); }
+Mixed foldedApply(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs) {
+  return folded(builder, apply, map, inputs);
+}
 
 Mixed foldedApply(Builder &builder, AffineExpr expr, ArrayRef<Mixed> inputs) {
   unsigned numDims = AffineMap::infer(expr.context(), expr).numDims();

@@ -117,24 +117,38 @@ bool replaceByJump(Op op, Rewriter &rewriter, const Jump &jump) {
   return rewriter.erase(op);
 }
 
-/// The branch that is all there is in `block`, or null.
-Branch onlyBranch(const Block *block) { return block->hasOneOp() ? block->front().as(br) : Branch(); }
+/// The branch that is all there is in `block`, if nothing else uses the block's arguments; otherwise null.
+Branch onlyBranch(const Block *block) {
+  Branch branch = block->hasOneOp() ? block->front().as(br) : Branch();
+  for (Value argument : branch ? block->arguments() : Values())
+    if (llvm::any_of(argument.users(), [&](Op user) { return user != branch; }))
+      return {};
+  return branch;
+}
 
-/// Makes `jump` skip a block that only branches on, unless that leads round a cycle of such blocks.
-bool skipEmptyBlock(Jump &jump) {
-  Branch onward = onlyBranch(jump.target);
-  if (!onward)
-    return false;
-  for (Value argument : jump.target->arguments())
-    if (llvm::any_of(argument.users(), [&](Op user) { return user != onward; }))
-      return false;
-  llvm::SmallDenseSet<Block *> seen{jump.target};
-  for (Branch next = onward; next; next = onlyBranch(next.target()))
-    if (!seen.insert(next.target()).second)
-      return false;
+/// Where a jump with these arguments to the block of `onward` ends up.
+Jump through(Branch onward, Values arguments) {
   Mapping mapping;
-  mapping.map(jump.target->arguments(), jump.arguments);
-  jump = {onward.target(), mapping.lookup(onward.arguments())};
+  mapping.map(onward.block()->arguments(), arguments);
+  return {onward.target(), mapping.lookup(onward.arguments())};
+}
+
+/// Makes `jump` skip the blocks that only branch on, unless they form a cycle. Their own branches skip too, so that
+/// the chain is followed only once.
+bool skipEmptyBlocks(Jump &jump, Rewriter &rewriter) {
+  llvm::SmallSetVector<Branch, 4> chain;
+  for (Branch next = onlyBranch(jump.target); next; next = onlyBranch(next.target()))
+    if (!chain.insert(next))
+      return false;
+  if (chain.empty())
+    return false;
+  for (size_t index = chain.size() - 1; index-- > 0;) {
+    Jump direct = through(chain[index + 1], chain[index].arguments());
+    chain[index].edges().front().set(direct.target);
+    chain[index].setOperands(direct.arguments);
+    rewriter.changed(chain[index]);
+  }
+  jump = through(chain.front(), jump.arguments);
   return true;
 }
 
@@ -146,7 +160,7 @@ bool skipEmptyTargets(Op op, Rewriter &rewriter) {
   if (llvm::none_of(op.edges(), [](const Edge &edge) { return bool(onlyBranch(edge.target)); }))
     return false;
   SmallVector<Jump, 2> jumps = jumpsOf(op);
-  if (llvm::count_if(jumps, skipEmptyBlock) == 0)
+  if (llvm::count_if(jumps, [&](Jump &jump) { return skipEmptyBlocks(jump, rewriter); }) == 0)
     return false;
   if (op.is(br))
     return replaceByJump(op, rewriter, jumps[0]);

@@ -21,28 +21,45 @@ void setYielded(Region &region, Rewriter &rewriter, Values values) {
   rewriter.changed(region.front().back());
 }
 
+bool testsSame(If first, If other) {
+  return first && other &&
+         (first.condition() == other.condition() || negated(first.condition()) == other.condition() ||
+          negated(other.condition()) == first.condition());
+}
+
 bool mergeWithPrevious(If second, Rewriter &rewriter) {
   If first = second.previous().as(if_);
-  if (!first)
+  if (!testsSame(first, second))
     return false;
-  bool opposite = first.condition() != second.condition();
-  if (opposite && negated(first.condition()) != second.condition() && negated(second.condition()) != first.condition())
-    return false;
-  If merged = rewriter.create(if_, {first.condition(), Values(joined(first.results(), second.results())).types()});
-  for (unsigned side : {0, 1}) {
-    Region &target = merged.region(side), &early = first.region(side), &late = second.region(side ^ unsigned{opposite});
-    for (auto [result, value] : llvm::zip(first.results(), yielded(early)))
-      rewriter.replaceUsesIf(result, value, [&](Use &use) { return late.contains(use.user().parentRegion()); });
-    target.takeBlocks(early);
-    if (target.empty()) {
-      target.takeBlocks(late);
-    } else if (!late.empty()) {
-      ValueList more = rewriter.inlineBody(late.front(), target.front().back());
-      setYielded(target, rewriter, joined(yielded(target), more));
+  // Once the op is large, it takes in all that it can at once, since each merge copies its results.
+  SmallVector<If> run{first, second};
+  while (first.numResults() > 16 && testsSame(first, run.back().next().as(if_)))
+    run.emplace_back(run.back().next());
+  ValueList results;
+  for (If op : run)
+    llvm::append_range(results, op.results());
+  If merged = rewriter.create(if_, {first.condition(), Values(results).types()});
+  for (Region *target : merged.regions()) {
+    ValueList values;
+    for (If op : run) {
+      Region &source = op.region(target->index() ^ unsigned{op.condition() != first.condition()});
+      if (target->empty()) {
+        target->takeBlocks(source);
+        values = yielded(*target).toList();
+      } else if (!source.empty()) {
+        values.append(rewriter.inlineBody(source.front(), target->front().back()));
+      }
     }
+    if (target->empty())
+      continue;
+    setYielded(*target, rewriter, values);
+    for (auto [result, value] : llvm::zip(results, yielded(*target)))
+      rewriter.replaceUsesIf(result, value, [&](Use &use) { return target->contains(use.user().parentRegion()); });
   }
-  rewriter.replace(second, merged.results().takeBack(second.numResults()));
-  return rewriter.replace(first, merged.results().takeFront(first.numResults()));
+  rewriter.replaceUses(results, merged);
+  for (If op : run)
+    rewriter.erase(op);
+  return true;
 }
 
 bool mergeWithNested(If outer, Rewriter &rewriter) {
@@ -59,10 +76,12 @@ bool mergeWithNested(If outer, Rewriter &rewriter) {
     else
       return false;
   }
-  If merged = rewriter.create(if_, {rewriter.create(arith::andI, {outer.condition(), inner.condition()}), outer.results().types()});
+  If merged = rewriter.create(
+      if_, {rewriter.create(arith::andI, {outer.condition(), inner.condition()}), outer.results().types()});
   ValueList results = merged.results().toList();
   for (unsigned index : selected)
-    results[index] = rewriter.before(merged).create(arith::select, {outer.condition(), ifBoth[index], otherwise[index]});
+    results[index] =
+        rewriter.before(merged).create(arith::select, {outer.condition(), ifBoth[index], otherwise[index]});
   merged.thenRegion().takeBlocks(inner.thenRegion());
   setYielded(merged.thenRegion(), rewriter, ifBoth);
   if (!results.empty())
@@ -144,7 +163,8 @@ bool takeConstantBranch(If op, Rewriter &rewriter) {
 bool yieldCondition(If op, Rewriter &rewriter) {
   bool changed = false;
   for (auto [result, a, b] : llvm::zip(op.results(), yielded(op.thenRegion()), yielded(op.elseRegion()))) {
-    if (!result.isUsed() || !result.type().isBool() || !a.constantInt() || !b.constantInt() || a.constant() == b.constant())
+    if (!result.isUsed() || !result.type().isBool() || !a.constantInt() || !b.constantInt() ||
+        a.constant() == b.constant())
       continue;
     rewriter.replaceUses(result, a.constantInt() != 0
                                      ? op.condition()
@@ -164,7 +184,15 @@ bool inlineRegion(ExecuteRegion op, Rewriter &rewriter) {
     return false;
   if (op.body().hasOneBlock() && op.entryBlock().back().is(yield))
     return replaceByBody(op, rewriter, op.entryBlock());
-  return (op.parent().has(FunctionLike) || op.parent().is(executeRegion)) && inlineAsBlocks(op, rewriter);
+  if (!op.parent().has(FunctionLike) && !op.parent().is(executeRegion))
+    return false;
+  // The last comes first, so that splitting the block moves each op once.
+  for (Op later = op.block()->back(); later != op;) {
+    ExecuteRegion other = std::exchange(later, later.previous()).as(executeRegion);
+    if (other && !other.noInline() && !other.body().hasOneBlock())
+      inlineAsBlocks(other, rewriter);
+  }
+  return inlineAsBlocks(op, rewriter);
 }
 
 } // namespace
@@ -188,6 +216,7 @@ Block *spliceRegion(Rewriter &rewriter, Region &region, Block &exit) {
 }
 
 bool inlineAsBlocks(ExecuteRegion op, Rewriter &rewriter) {
+  rewriter.startAt(op);
   Block &exit = splitAfter(op);
   exit.addArguments(op.results().types(), op.location());
   rewriter.create(cf::br, {spliceRegion(rewriter, op.body(), exit)});
