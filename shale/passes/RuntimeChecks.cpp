@@ -397,7 +397,8 @@ OpTable<Rule> makeRules() {
   add({&affine::apply, &affine::min, &affine::max},
       [](affine::Apply op, Checker &c) { requireDivisors(c, op.map(), op.inputs()); });
   add({&affine::delinearize}, [](affine::Delinearize op, Checker &c) {
-    for (Mixed size : llvm::drop_begin(op.basis(), op.hasOuterBound()))
+    MixedList basis = op.basis();
+    for (Mixed size : llvm::drop_begin(basis, op.hasOuterBound()))
       c.requireAtMost(1, c.forms.of(size), "divides by {}, but needs a divisor above zero", c.forms.of(size));
   });
   add({&scf::for_}, checkFor);
