@@ -40,6 +40,12 @@ constexpr Evaluator logOfOnePlus = of([](auto z) {
   return result;
 });
 
+constexpr Evaluator reciprocalRoot = of([](auto z) {
+  auto result = decltype(z)(1) / std::sqrt(z);
+  result.imag(std::copysign(result.imag(), -z.imag())); // Also for a zero.
+  return result;
+});
+
 constexpr Evaluator arcTangent = of([](auto y, auto x) {
   decltype(x) i(0, 1);
   return -i * std::log((x + i * y) / std::sqrt(x * x + y * y));
@@ -48,7 +54,9 @@ constexpr Evaluator arcTangent = of([](auto y, auto x) {
 template <typename Z> Z power(Z base, Z exponent) {
   if (exponent == Z())
     return Z(1);
-  return base == Z() && exponent.real() < 0 ? Z(NAN, NAN) : std::pow(base, exponent);
+  if (base == Z())
+    return exponent.real() > 0 ? Z() : Z(NAN, NAN);
+  return std::pow(base, exponent);
 }
 
 // Identities. Those that hold only for real numbers need the flags that say so.
@@ -219,8 +227,7 @@ const Def<Unary>
 const Def<Unary> sign(unary({.name = "complex.sign",
                              .evaluate = of([](auto z) { return z == decltype(z)() ? z : z / std::abs(z); })}));
 const Def<Unary> sqrt(unary({.name = "complex.sqrt", .evaluate = of([](auto z) { return std::sqrt(z); })}));
-const Def<Unary>
-    rsqrt(unary({.name = "complex.rsqrt", .evaluate = of([](auto z) { return decltype(z)(1) / std::sqrt(z); })}));
+const Def<Unary> rsqrt(unary({.name = "complex.rsqrt", .evaluate = reciprocalRoot}));
 const Def<Unary>
     exp(unary({.name = "complex.exp", .evaluate = of([](auto z) { return std::exp(z); }), .identities = foldExpOfLog}));
 const Def<Unary> expm1(unary({.name = "complex.expm1", .evaluate = expMinusOne}));
