@@ -108,7 +108,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
   // Checks come first, since simplifying may assume that nothing is undefined.
   if (options.checked)
     stage("check", [&] { runPasses(module, "insert-runtime-checks"); });
-  stage("simplify", [&] { runPasses(module, "canonicalize,cse"); });
+  stage("simplify", [&] { runPasses(module, "convert-elementwise-to-linalg,linalg-decompose,canonicalize,cse"); });
   stage("plan", [&] { kernels::planKernels(module, planning); });
   stage("bufferize", [&] {
     lowerTensors(module);

@@ -56,6 +56,9 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   if (!needsMore)
     return;
   callbacks.registerShouldRunOptionalPassCallback([&](StringRef, llvm::Any unit) {
+    // A loop pass must not run either, since the passes that prepare a function for it do not.
+    if (const auto *loop = llvm::any_cast<const llvm::Loop *>(&unit))
+      return !finished.contains((*loop)->getHeader()->getParent());
     const auto *function = llvm::any_cast<const llvm::Function *>(&unit);
     return !function || !finished.contains(*function);
   });
