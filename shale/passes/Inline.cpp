@@ -62,15 +62,16 @@ void measure(Function &function) {
 }
 
 /// Whether the callee's affine ops would still have valid dimensions and symbols inside an affine loop or if.
-bool staysAffine(func::Call call, func::Func callee) {
+bool staysAffine(func::Call call, const Function &callee) {
   Region *scope = affine::scopeOf(call.parentRegion());
   auto staysValid = [&](Value input) {
     if (input.isArgument())
       return affine::isValidDim(call.operand(input.index()), scope);
     return input.producer().has(ConstantLike);
   };
-  return llvm::all_of(callee.entryBlock().ops(), [&](Op op) {
-    if (op.regions().empty() && isEffectFree(op))
+  return llvm::all_of(callee.op.entryBlock().ops(), [&](Op op) {
+    bool isTensorOp = op.has(DestinationStyle) && op.def().dialect() == "linalg" && op.numResults() != 0;
+    if (op.regions().empty() ? isEffectFree(op) : isTensorOp && !callee.hasAffineOps)
       return true;
     return op.is(affine::load, affine::store, affine::vectorLoad, affine::vectorStore) &&
            llvm::all_of(affine::accessesOf(op).front().inputs, staysValid);
@@ -85,7 +86,7 @@ bool fits(func::Call call, const Function &callee) {
     return false;
   if (!callee.op.body().hasOneBlock() && parent.opName() != "scf.execute_region")
     return false;
-  return parent.def().dialect() == "affine" ? staysAffine(call, callee.op) : !callee.hasAffineOps;
+  return parent.def().dialect() == "affine" ? staysAffine(call, callee) : !callee.hasAffineOps;
 }
 
 /// Moves the blocks of `body` into the place of `call`.

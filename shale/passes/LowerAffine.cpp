@@ -93,7 +93,9 @@ ValueList lowerAccess(Rewriter &b, Op op) {
   return {};
 }
 
-/// What `op` folds to, if that needs only arith's constants.
+bool isAffine(Op op) { return op.opName().starts_with("affine."); }
+
+/// What `op` folds to; for another dialect's op, only if that needs none but arith's constants.
 std::optional<ValueList> folded(Rewriter &b, Op op) {
   SmallVector<Folded> results;
   FoldOutcome outcome = FoldOutcome::Updated;
@@ -102,12 +104,12 @@ std::optional<ValueList> folded(Rewriter &b, Op op) {
   if (outcome != FoldOutcome::Replaced)
     return std::nullopt;
   for (auto [result, replacement] : llvm::zip(op.results(), results))
-    if (replacement.constant &&
+    if (replacement.constant && !isAffine(op) &&
         (op.def().dialect() == "index" || !arith::constant.holds(replacement.constant, result.type())))
       return std::nullopt;
   ValueList values;
-  for (Folded result : results)
-    values.push_back(result.value ? result.value : b.create(arith::constant, {result.constant}));
+  for (auto [result, replacement] : llvm::zip(op.results(), results))
+    values.push_back(replacement.value ? replacement.value : b.constant(replacement.constant, result.type()));
   return values;
 }
 
@@ -122,8 +124,6 @@ ValueList lower(Rewriter &b, Op op) {
     return b.create(scf::yield, {op.operands()}).results().toList();
   return affine::accessesOf(op).empty() ? affine::expand(b, op) : lowerAccess(b, op);
 }
-
-bool isAffine(Op op) { return op.opName().starts_with("affine."); }
 
 void lowerAffine(Op root, const PassOptions &) {
   SmallVector<Op> ops;

@@ -2,6 +2,7 @@
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/cf/Ops.h"
 #include "shale/dialect/func/Ops.h"
+#include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/ub/Ops.h"
 #include "shale/rewrite/Pass.h"
@@ -330,12 +331,22 @@ private:
   DenseMap<std::tuple<Block *, const OpDef *, Attr, Type>, Value> constants;
 };
 
+/// A fold gives all of an op's results or none, but this op's type can fix just some.
+void exposeKnownResults(Op op) {
+  if (!op.is(memref::extractStridedMetadata))
+    return;
+  Value source = op.operand(0);
+  op.def().foldInPlace(op);
+  op.setOperand(0, source);
+}
+
 const PassDef pass({
     .name = "sccp",
     .summary = "Propagate constants through branches, loops and calls",
     .scope = PassScope::Whole,
     .run =
         [](Op root, const PassOptions &) {
+          root.walk(exposeKnownResults);
           Solver solver(root);
           Replacer(root, solver);
         },

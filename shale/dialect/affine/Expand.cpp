@@ -16,7 +16,9 @@ Value remainder(Builder &b, Value lhs, Value rhs, Value zero, Overflow flags) {
 Value floorQuotient(Builder &b, Value lhs, Value rhs) {
   Value zero = b.indexConstant(0), minusOne = b.indexConstant(-1);
   Value negative = b.create(cmpI, {IntPredicate::Slt, lhs, zero});
-  auto flipIfNegative = [&](Value value) { return b.create(arith::select, {negative, b.create(subI, {minusOne, value}), value}); };
+  auto flipIfNegative = [&](Value value) {
+    return b.create(arith::select, {negative, b.create(subI, {minusOne, value}), value});
+  };
   return flipIfNegative(b.create(divSI, {flipIfNegative(lhs), rhs}));
 }
 
@@ -93,8 +95,8 @@ Value expand(Builder &b, AffineExpr expr, Values dims, Values symbols) {
       return b.create(addI, {lhs, rhs});
     if (binary.isProduct())
       return b.create(mulI, {lhs, rhs, Overflow::Nsw});
-    if (binary.rhs().isConstant() && binary.rhs().value() <= 0)
-      fail(b.location, "cannot compute ", binary, ", whose divisor is not positive");
+    if (binary.rhs().isConstant() && binary.rhs().value() < 0)
+      fail(b.location, "cannot compute ", binary, ", whose divisor is negative");
     if (binary.kind() == NodeKind::AffineMod)
       return remainder(b, lhs, rhs, {}, Overflow::None);
     return binary.kind() == NodeKind::AffineFloorDiv ? floorQuotient(b, lhs, rhs) : ceilQuotient(b, lhs, rhs);
