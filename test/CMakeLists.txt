@@ -13,3 +13,6 @@ add_test(NAME lit COMMAND ${LIT} --succinct --verbose --no-progress-bar --param 
 
 # `make fuzz` builds this. Each fuzzer adds the target that runs it as a dependency.
 add_custom_target(fuzz)
+
+add_executable(shale-properties property/Main.cpp)
+target_link_libraries(shale-properties PRIVATE shale_tools shale_all)

@@ -44,6 +44,8 @@ public:
         changed |= cleanUpRegions(root, rewriter, options.cleanup == RegionCleanup::Aggressive);
       if (!changed)
         break;
+      if (!needsCleanup && options.cleanup != RegionCleanup::None)
+        eraseOrphans(root);
     }
     return iteration > 1;
   }
@@ -146,6 +148,14 @@ private:
     collect(root);
     if (options.topDown)
       std::reverse(worklist.begin(), worklist.end());
+  }
+
+  /// Changing an op in place does not queue the producers of the operands that it had.
+  static void eraseOrphans(Op parent) {
+    for (Region *region : parent.regions())
+      for (Block &block : region->blocks())
+        for (Op op : block.opsReversed())
+          isDead(op) ? op.erase() : eraseOrphans(op);
   }
 
   bool rewrite(Op op) {

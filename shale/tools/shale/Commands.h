@@ -8,6 +8,7 @@
 namespace shale::command {
 
 int run(ArrayRef<char *> arguments);
+int check(ArrayRef<char *> arguments);
 int compile(ArrayRef<char *> arguments);
 
 /// The flags that every command that compiles has.
