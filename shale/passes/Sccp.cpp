@@ -346,9 +346,9 @@ const PassDef pass({
     .scope = PassScope::Whole,
     .run =
         [](Op root, const PassOptions &) {
-          root.walk(exposeKnownResults);
           Solver solver(root);
           Replacer(root, solver);
+          root.walk(exposeKnownResults);
         },
 });
 

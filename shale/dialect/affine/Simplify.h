@@ -1,10 +1,14 @@
-// The folds and canonicalization patterns that the affine ops' definitions name.
+// The checks, folds and canonicalization patterns that the affine ops' definitions name.
 #pragma once
 
 #include "shale/dialect/affine/Ops.h"
 #include "shale/rewrite/Rewriter.h"
 
 namespace shale::affine {
+
+void requireInputs(Op op, unsigned wanted, Values inputs);
+/// Fails unless the values are valid dimensions and symbols where `op` is.
+void requireAffine(Op op, Values dims, Values symbols = {});
 
 Folded foldApply(Apply op);
 Folded foldMinMax(Apply op);
