@@ -49,21 +49,17 @@ void runRealloc(memref::Realloc op, Machine &machine) {
 }
 
 void runGetGlobal(memref::GetGlobal op, Machine &machine) {
-  Datum &known = machine.kept[op];
-  if (!known.view) {
-    memref::Global global = op.target();
-    Datum &memory = machine.kept[global];
+  memref::Global global = op.target();
+ std::optional<Datum> &memory = machine.kept[global];
     if (global.isExternal())
       unsupported("refers to @", global.name().text(), ", which is defined elsewhere");
-    if (!memory.view) {
+    if (!memory) {
       Datum initial = global.initialValue().is<UnitAttr>() ? Datum() : constantOf(global.initialValue(), global.type());
       memory = allocateResult(op, lengthsOf(global.type()), machine, initial.view.get());
-      memory.view->buffer->kind = global.isConstant() ? Kind::Constant : Kind::Global;
-      memory.view->buffer->madeBy = global;
+      memory->view->buffer->kind = global.isConstant() ? Kind::Constant : Kind::Global;
+      memory->view->buffer->madeBy = global;
     }
-    known = memory;
-  }
-  machine[op.result()] = known;
+    machine[op.result()] = *memory;
 }
 
 // Accesses.

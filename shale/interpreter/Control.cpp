@@ -51,10 +51,10 @@ void callFunction(Op op, func::Func callee, Values arguments, Machine &machine) 
 
 /// The function that a symbol names, as a value.
 const Datum &functionAt(Op op, SymbolRefAttr symbol, Machine &machine) {
-  Datum &function = machine.kept[op];
-  if (function.words[0] == 0)
+  std::optional<Datum> &function = machine.kept[op];
+ if (!function)
     function = Datum::of(std::bit_cast<int64_t>(resolveSymbol(op, symbol).data()));
-  return function;
+ return *function;
 }
 
 func::Func functionOf(const Datum &datum) {

@@ -373,8 +373,8 @@ void runTiling(Op op, Machine &machine) {
 
 /// The transforms are defined by the matrices of their decomposition, so this runs that, on a copy of the op.
 void runWinograd(Op op, Machine &machine) {
-  int64_t &kept = machine.kept[op].words[0];
-  if (kept == 0) {
+  std::optional<Datum> &kept = machine.kept[op];
+ if (!kept) {
     Block &block = Region::create(op.context()).addBlock(op.operands().types(), op.location());
     Rewriter rewriter(op.context(), op.location());
     rewriter.moveToEnd(block);
@@ -384,9 +384,9 @@ void runWinograd(Op op, Machine &machine) {
     rewriter.startAt(copy);
     if (!linalg::decompose(copy, rewriter))
       unsupported("has no meaning on (", op.operands().types(), ")");
-    kept = std::bit_cast<int64_t>(block.region());
+    kept = Datum::of(std::bit_cast<int64_t>(block.region()));
   }
-  machine.set(op.results(), machine.run(*std::bit_cast<Region *>(kept), machine.take(op.operands())));
+  machine.set(op.results(), machine.run(*std::bit_cast<Region *>(kept->words[0]), machine.take(op.operands())));
 }
 
 const Meaning linalgOps[] = {

@@ -4,6 +4,7 @@
 #include "shale/dialect/cf/Ops.h"
 #include "shale/dialect/linalg/Structured.h"
 #include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/vector/Ops.h"
 #include "shale/ir/Symbols.h"
 
 namespace shale::interpreter {
@@ -20,10 +21,9 @@ DenseMap<const OpDef *, Meaning::Function> &meanings() {
 }
 
 void runConstant(Op op, Machine &machine) {
-  Datum &constant = machine.kept[op];
-  if (!constant.view)
-    constant = constantOf(op.result().constant(), op.result().type());
-  machine[op.result()] = constant;
+  std::optional<Datum> &constant = machine.kept[op];
+ if (!constant) constant = constantOf(op.result().constant(), op.result().type());
+ machine[op.result()] = *constant;
 }
 
 Meaning::Function meaningOf(Op op) {
@@ -48,7 +48,7 @@ bool isLastUse(const Use &use) {
   SmallVector<Op, 4> levels{use.user()};
   while (levels.back().block() != value.block()) {
     Op parent = levels.back().parent();
-    if (!parent.is(scf::if_, scf::indexSwitch))
+    if (!parent.is(scf::if_, scf::indexSwitch) && !(parent.is(vector::mask) && value.type().isTensor()))
       return false;
     levels.push_back(parent);
   }

@@ -72,7 +72,7 @@ public:
   Error explain(Stop stop, Op entry) const;
 
   /// For an op to keep what it made on its first run: a global's memory, say.
-  SideTable<Datum> kept;
+  SideTable<std::optional<Datum>> kept;
   int64_t nextAddress = int64_t{1} << 40;
 
 private:

@@ -3,7 +3,10 @@
 
 #include "shale/ir/OpDef.h"
 
+#include <llvm/Support/Endian.h>
+
 #include <cfloat>
+
 
 namespace shale {
 namespace {
@@ -20,33 +23,79 @@ const llvm::fltSemantics &workingFormat(const llvm::fltSemantics &format) {
   return isComplete ? format : Float::IEEEquad();
 }
 
-Int loadPart(const char *from, unsigned width, unsigned bytes) {
-  if (bytes > 8) {
-    SmallVector<uint64_t, 4> words(llvm::divideCeil(bytes, 8));
-    std::memcpy(words.data(), from, bytes);
-    return {width, words};
-  }
+// Copies of a known size are inlined.
+uint64_t loadWord(const char *from, unsigned bytes) {
   uint64_t word = 0;
-  switch (bytes) { // Copies of a known size are inlined.
-  case 8: std::memcpy(&word, from, 8); break;
-  case 4: std::memcpy(&word, from, 4); break;
-  case 1: std::memcpy(&word, from, 1); break;
-  default: std::memcpy(&word, from, bytes);
+  switch (bytes) {
+  case 8: return llvm::support::endian::read64le(from);
+  case 4: return llvm::support::endian::read32le(from);
+  case 2: return llvm::support::endian::read16le(from);
+  case 1: return uint8_t(*from);
+  default: return std::memcpy(&word, from, bytes), word;
   }
-  return {width, word, /*isSigned=*/false, /*implicitTrunc=*/true};
 }
 
-void storePart(const Int &bits, char *to, unsigned bytes) {
+void storeWords(const uint64_t *words, char *to, unsigned bytes) {
   switch (bytes) {
-  case 8: std::memcpy(to, bits.getRawData(), 8); break;
-  case 4: std::memcpy(to, bits.getRawData(), 4); break;
-  default: std::memcpy(to, bits.getRawData(), bytes);
+  case 8: std::memcpy(to, words, 8); break;
+  case 4: std::memcpy(to, words, 4); break;
+  case 2: std::memcpy(to, words, 2); break;
+  case 1: std::memcpy(to, words, 1); break;
+  default: std::memcpy(to, words, bytes);
   }
 }
+
+Int loadPart(const char *from, unsigned width, unsigned bytes) {
+  if (bytes <= 8)
+    return {width, loadWord(from, bytes), /*isSigned=*/false, /*implicitTrunc=*/true};
+  SmallVector<uint64_t, 4> words(llvm::divideCeil(bytes, 8));
+  std::memcpy(words.data(), from, bytes);
+  return {width, words};
+}
+
+void storePart(const Int &bits, char *to, unsigned bytes) { storeWords(bits.getRawData(), to, bytes); }
 
 Float loadFloat(const Encoding &encoding, const char *from, unsigned part) {
   return {*encoding.format, loadPart(from + size_t{part} * encoding.partBytes, encoding.partWidth, encoding.partBytes)};
 }
+
+/// Converts f16, bf16, f32 or f64 to double and back. Only the rare values go through APFloat, which is slow.
+class Interchange {
+public:
+  static bool covers(const Encoding &encoding) {
+    return encoding.parts == 1 && llvm::is_contained({&Float::IEEEhalf(), &Float::BFloat(), &Float::IEEEsingle(), &Float::IEEEdouble()}, encoding.format);
+  }
+
+  explicit Interchange(const Encoding &encoding)
+      : encoding(encoding), fractionBits(Float::semanticsPrecision(*encoding.format) - 1),
+        bias(Float::semanticsMaxExponent(*encoding.format)), signBit(encoding.partWidth - 1),
+        shift(doubleFractionBits - fractionBits), rebias((doubleBias - bias) << doubleFractionBits) {}
+
+  double load(const char *from) const {
+    uint64_t bits = loadWord(from, encoding.bytes), magnitude = bits & ~(uint64_t{1} << signBit);
+    if (magnitude != 0 && !isNormal(magnitude))
+      return convertFloat(loadFloat(encoding, from, 0), Float::IEEEdouble())->convertToDouble();
+    return std::bit_cast<double>(bits >> signBit << 63 | (magnitude ? (magnitude << shift) + rebias : 0));
+  }
+
+  /// Rounds to nearest, and ties to even.
+  void store(double value, char *to) const {
+    uint64_t bits = std::bit_cast<uint64_t>(value), magnitude = bits << 1 >> 1;
+    uint64_t half = shift ? (uint64_t{1} << (shift - 1)) - 1 + (magnitude >> shift & 1) : 0;
+    uint64_t rounded = magnitude > rebias ? (magnitude - rebias + half) >> shift : 0;
+    if (magnitude != 0 && (!isNormal(rounded) || !isNormal((magnitude - rebias) >> shift)))
+      return encoding.storeBits(convertFloat(Float(value), *encoding.format)->bitcastToAPInt(), to);
+    rounded |= bits >> 63 << signBit;
+    storeWords(&rounded, to, encoding.bytes);
+  }
+
+private:
+  static constexpr uint64_t doubleFractionBits = 52, doubleBias = 1023;
+  bool isNormal(uint64_t magnitude) const { return (magnitude >> fractionBits) - 1 < 2 * bias; }
+
+  const Encoding &encoding;
+  uint64_t fractionBits, bias, signBit, shift, rebias;
+};
 
 } // namespace
 
@@ -140,8 +189,38 @@ Evaluation::Evaluation(const Evaluator &evaluator, ArrayRef<Type> operandTypes, 
   llvm::transform(resultTypes, results, encode);
   const llvm::fltSemantics *format = operands[0].format;
   kernel = format == &Float::IEEEsingle() ? evaluator.f32 : format == &Float::IEEEdouble() ? evaluator.f64 : nullptr;
-  if (!kernel)
-    kernel = evaluator.general;
+  if (kernel && (!results[0].format || results[0].format == format))
+    return;
+  // One operation on narrower numbers rounds to the same through double. A fused one may not.
+  widens = evaluator.f64 && evaluator.generalIsExact && numOperands <= 2 && numResults == 1 &&
+           modifiers.rounding == Float::rmNearestTiesToEven &&
+           llvm::all_of(ArrayRef(operands, numOperands), Interchange::covers) && Interchange::covers(results[0]);
+  kernel = widens ? evaluator.f64 : evaluator.general;
+}
+
+void Evaluation::runAsDoubles(Lane &lane) const {
+  constexpr size_t batch = 64;
+  double inputs[2][batch], outputs[batch];
+  char *to = reinterpret_cast<char *>(outputs);
+  Lanes wide[] = {{reinterpret_cast<char *>(inputs[0]), sizeof(double)}, {reinterpret_cast<char *>(inputs[1]), sizeof(double)}};
+  for (size_t first = 0; first < lane.count; first += batch) {
+    size_t count = std::min(batch, lane.count - first);
+    for (unsigned operand = 0; operand < numOperands; ++operand) {
+      Interchange format(operands[operand]);
+      Lanes from = lane.operands[operand];
+      for (size_t index = 0; index < count; ++index)
+        inputs[operand][index] = format.load(from.data + int64_t(first + index) * from.step);
+    }
+    uint8_t taints[batch];
+    Lane part(*this, count, wide, &to, taints);
+    kernel(part);
+    Interchange format(results[0]);
+    for (size_t index = 0; index < count; ++index) {
+      lane.index = first + index;
+      format.store(outputs[index], lane.results[0] + lane.index * results[0].bytes);
+      lane.taint(part.isTainted ? taints[index] : uint8_t{Clean});
+    }
+  }
 }
 
 Evaluation::Evaluation(Op op)
@@ -151,9 +230,14 @@ Evaluation::Evaluation(Op op)
 void Evaluation::checkFinite(Lane &lane, ArrayRef<Lanes> lanes, const Encoding *encodings) const {
   for (auto [position, source] : llvm::enumerate(lanes)) {
     const Encoding &encoding = encodings[position];
+    // A quick test for the usual formats: a finite number's exponent has a bit that is clear.
+    uint64_t exponent = Interchange::covers(encoding) ? Float::getInf(*encoding.format).bitcastToAPInt().getZExtValue() : 0;
     for (lane.index = 0; encoding.format && lane.index < lane.count; ++lane.index)
       for (unsigned part = 0; part < encoding.parts; ++part) {
-        Float value = loadFloat(encoding, source.data + int64_t(lane.index) * source.step, part);
+        const char *from = source.data + int64_t(lane.index) * source.step;
+        if (exponent != 0 && (loadWord(from, encoding.bytes) & exponent) != exponent)
+          continue;
+        Float value = loadFloat(encoding, from, part);
         lane.poisonIf((modifiers.noNaNs && value.isNaN()) || (modifiers.noInfinities && value.isInfinity()));
       }
   }
@@ -167,8 +251,8 @@ bool Evaluation::run(size_t count, const Lanes *from, char *const *to, uint8_t *
         lane.taint(lane.taintOf(operand));
   bool promisesFinite = modifiers.noNaNs || modifiers.noInfinities;
   if (promisesFinite)
-    checkFinite(lane, {from, numOperands}, operands);
-  kernel(lane);
+ checkFinite(lane, {from, numOperands}, operands);
+ widens ? runAsDoubles(lane) : kernel(lane);
   for (unsigned result = 0; promisesFinite && result < numResults; ++result)
     checkFinite(lane, Lanes{to[result], results[result].bytes}, results + result);
   return lane.isTainted;

@@ -212,7 +212,11 @@ private:
   friend class Lane;
   void checkFinite(Lane &lane, ArrayRef<Lanes> lanes, const Encoding *encodings) const;
 
+  void runAsDoubles(Lane &lane) const;
+
   Evaluator::Kernel kernel;
+  /// The kernel takes and gives doubles, which the operands are widened to and the result is rounded from.
+  bool widens = false;
   bool choosesTaint;
   unsigned numOperands, numResults;
   Modifiers modifiers;

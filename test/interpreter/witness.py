@@ -70,24 +70,8 @@ def float_cases():
 
 def complex_cases():
     t = "complex<f64>"
-    unary = [
-        f"{name} %a"
-        for name in [
-            "neg",
-            "conj",
-            "sign",
-            "sqrt",
-            "rsqrt",
-            "exp",
-            "expm1",
-            "log",
-            "log1p",
-            "sin",
-            "cos",
-            "tan",
-            "tanh",
-        ]
-    ]
+    functions = "neg conj sign sqrt rsqrt exp expm1 log log1p sin cos tan tanh"
+    unary = [f"{name} %a" for name in functions.split()]
     binary = [f"{name} %a, %b" for name in ["add", "sub", "mul", "div", "pow", "atan2"]]
     pairs = list(itertools.permutations(COMPLEX, 2))
     for op, part in itertools.product(unary + binary, ("re", "im")):

@@ -35,6 +35,35 @@ TEST(Evaluator, OneRowFoldsAndRunsAnotherDialectsOp) {
             (SmallVector<int64_t>{126, 61}));
 }
 
+TEST(Evaluator, QuickPathsForNarrowFloatsRoundAsFoldingDoes) {
+  Context context;
+  std::mt19937_64 random;
+  auto check = [&](const OpDef &def, ArrayRef<Type> inputs, Type output) {
+    Evaluator slow = *def.evaluator;
+    slow.f32 = slow.f64 = nullptr;
+    Evaluation quickly(*def.evaluator, inputs, output), slowly(slow, inputs, output);
+    for (int trial = 0; trial < 20000; ++trial) {
+      // Every other number ends in zeros, so that there are ties.
+      uint64_t bits[] = {random() << (trial % 2 * random() % 56), random()}, results[2] = {};
+      Lanes lanes[] = {{reinterpret_cast<char *>(bits)}, {reinterpret_cast<char *>(bits + 1)}};
+      char *to[] = {reinterpret_cast<char *>(results), reinterpret_cast<char *>(results + 1)};
+      uint8_t taint = Clean;
+      quickly.run(1, lanes, to, &taint);
+      slowly.run(1, lanes, to + 1, &taint);
+      auto isNaN = [&](uint64_t result) { return FloatAttr::fromBits(output, Int(output.width(), result)).value().isNaN(); };
+      ASSERT_TRUE(results[0] == results[1] || (isNaN(results[0]) && isNaN(results[1]))) << concat(def.name, " of ", bits[0], ", ", bits[1], " to ", output);
+    }
+  };
+  for (Type narrow : {context.f16, context.bf16}) {
+    for (const OpDef *def : {&arith::addF, &arith::mulF, &arith::divF})
+      check(*def, {narrow, narrow}, narrow);
+    check(arith::extF, narrow, context.f32);
+    check(arith::truncF, context.f32, narrow);
+  }
+  check(arith::extF, context.f32, context.f64);
+  check(arith::truncF, context.f64, context.f32);
+}
+
 TEST(Interpreter, TellsEndingsApart) {
   Context context;
   auto endingOf = [&](StringRef body) {

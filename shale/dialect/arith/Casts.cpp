@@ -13,7 +13,7 @@ const llvm::fltSemantics &formatOf(Value value) { return value.type().element().
 
 constexpr Evaluator resizeSigned = Evaluator::of([](Int x, Lane &lane) { return x.sextOrTrunc(lane.resultWidth()); });
 constexpr Evaluator resizeUnsigned = Evaluator::of([](Int x, Lane &lane) { return x.zextOrTrunc(lane.resultWidth()); });
-constexpr Evaluator reformat = Evaluator::of([](Float x) { return x; });
+constexpr Evaluator reformat = Evaluator::exact([](auto x) { return x; });
 
 constexpr Evaluator truncate = Evaluator::of([](Int x, Lane &lane) {
   lane.poisonIf((lane.modifiers().noSignedWrap && x.getSignificantBits() > lane.resultWidth()) ||
