@@ -170,7 +170,11 @@ AffineExpr Writer::affineExpr(unsigned levels) {
   case 2: return lhs.floorDiv(number);
   case 3: return lhs.ceilDiv(number);
   case 4: return lhs - affineExpr(levels - 1);
-  default: return lhs + affineExpr(levels - 1);
+  default:
+    // Text has no brackets for a sum on the right of a sum.
+    for (AffineExpr term : affineExpr(levels - 1).terms())
+      lhs = lhs + term;
+    return lhs;
   }
 }
 

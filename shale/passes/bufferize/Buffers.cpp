@@ -81,7 +81,12 @@ Value Buffers::as(Value buffer, Type type) {
 Value Buffers::slice(Value whole, const shaped::Window &window, const SmallBitVector &dropped) {
   if (!whole.type().cast<MemRefType>().strided())
     fail(location, "a buffer of type ", whole.type(), " has no strides, so cannot be sliced");
-  return shaped::createSlice(*this, whole, window, window.typeIn(whole.type(), dropped));
+  // The verifier takes an empty slice at the very end only if its offsets are values.
+  shaped::Window accepted = window;
+  if (!window.fitsIn(whole.type().shape()))
+    for (Mixed &offset : accepted.offsets)
+      offset = materialize(offset);
+  return shaped::createSlice(*this, whole, accepted, accepted.typeIn(whole.type(), dropped));
 }
 
 void Buffers::generate(Value buffer, function_ref<Value(Builder &, Values)> element, bool usesIndices) {
@@ -134,9 +139,7 @@ Value Buffers::concatenate(Op op) {
   for (Value input : op.operands()) {
     shaped::Window window = shaped::Window::atOrigin(shaped::sizesOf(*this, input));
     window.offsets[axis] = offset;
-    // The verifier refuses an empty slice at the very end.
-    if (!llvm::is_contained(input.type().shape(), Size(0)))
-      create(memref::copy, {input, slice(buffer, window)});
+    create(memref::copy, {input, slice(buffer, window)});
     AffineExprs terms = affineSymbols(context(), 2);
     offset = affine::foldedApply(*this, terms[0] + terms[1], {offset, window.sizes[axis]});
   }
@@ -150,8 +153,7 @@ Value Buffers::pad(Op op) {
     generateFrom(buffer, pad.entryBlock());
   shaped::Window window = shaped::Window::atOrigin(shaped::sizesOf(*this, pad.source()));
   window.offsets = pad.low();
-  if (!llvm::is_contained(pad.source().type().shape(), Size(0)))
-    create(memref::copy, {pad.source(), slice(buffer, window)});
+  create(memref::copy, {pad.source(), slice(buffer, window)});
   return buffer;
 }
 
