@@ -49,6 +49,13 @@ Value resultOf(Value first, uint64_t number) {
   fail(p.locationOf(use), name, " names ", counted(count, "value"), ", so it has no number ", number);
 }
 
+RegionArgument parseArgumentName(Parser &p) {
+  if (!p.atOperand())
+    p.expected("the name of an argument, such as %x");
+  Location where = p.location();
+  return {.name = p.sigilName(), .location = where};
+}
+
 void addArgument(Parser &p, Block &block, const RegionArgument &argument) {
   Value value = block.addArgument(argument.type, argument.location);
   defineValues(p, argument.name, value);
@@ -193,14 +200,13 @@ MixedList Parser::mixedList(StringRef open, StringRef close, SmallVectorImpl<boo
 }
 
 RegionArgument Parser::argument() {
-  if (!atOperand())
-    expected("the name of an argument, such as %x");
-  Location where = location();
-  return {.name = sigilName(), .location = where};
+  RegionArgument declared = parseArgumentName(*this);
+  declared.locationAlias = parseTrailingLocation(*this, declared.location);
+  return declared;
 }
 
 RegionArgument Parser::typedArgument(bool allowsAttrs) {
-  RegionArgument declared = argument();
+  RegionArgument declared = parseArgumentName(*this);
   declared.type = colonType();
   if (allowsAttrs)
     declared.attrs = optionalDictionary();
@@ -210,11 +216,7 @@ RegionArgument Parser::typedArgument(bool allowsAttrs) {
 
 RegionArguments Parser::arguments(Type type) {
   RegionArguments declared;
-  list("(", ")", [&] {
-    RegionArgument &last = declared.emplace_back(argument());
-    last.type = type;
-    last.locationAlias = parseTrailingLocation(*this, last.location);
-  });
+  list("(", ")", [&] { declared.emplace_back(argument()).type = type; });
   return declared;
 }
 

@@ -147,6 +147,14 @@ void printOps(Printer &p, const Block &block, bool withTerminator) {
     printOp(p.newline(), op);
 }
 
+/// An op's location is numbered before all that is in the op. Null unless locations are being written.
+Mention noteLocation(PrinterState &state, Op op) {
+  if (!state.options.locations)
+    return {};
+  Mention location{LocationAttr::get(op.context(), op.location()), Role::OpLocation};
+  return state.note(location), location;
+}
+
 void printNameAndSyntax(Printer &p, Op op) {
   PrinterState &state = p.state();
   const OpDef &def = op.def();
@@ -202,15 +210,14 @@ Printer &Printer::region(const Region &region, RegionStyle style) {
 
 Printer &Printer::opWithoutResults(Op op) {
   shared.names->open(*op.parentRegion());
+  noteLocation(shared, op);
   ValueNames::Scope scope(*shared.names, op);
   return printNameAndSyntax(*this, op), *this;
 }
 
 void printOp(Printer &p, Op op) {
   PrinterState &state = p.state();
-  Mention location;
-  if (state.options.locations)
-    state.note(location = {LocationAttr::get(op.context(), op.location()), Role::OpLocation});
+  Mention location = noteLocation(state, op);
   printResultNames(p, op);
   std::optional<ValueNames::Scope> scope;
   if (!op.regions().empty())

@@ -145,9 +145,10 @@ Term FormulaWriter::random() {
 Term FormulaWriter::write() {
   Function function = functionOf(op);
   Term init = argument(op.numOperands() - 1);
-  bool isUnsigned = op.is(copy)            ? Copy(op).cast() == Cast::Unsigned
-                    : op.as<Contraction>() ? Contraction(op).cast() == Cast::Unsigned
-                                           : function == Function::MaxUnsigned || function == Function::MinUnsigned;
+  bool isUnsigned = op.is(copy) ? Copy(op).cast() == Cast::Unsigned
+                    : op.as<Contraction>() || op.is(contract)
+                        ? Contraction(op).cast() == Cast::Unsigned
+                        : function == Function::MaxUnsigned || function == Function::MinUnsigned;
   auto input = [&](unsigned index) { return convert(argument(index), init.type, isUnsigned); };
   auto centred = [&](unsigned index) {
     Term value = input(index);

@@ -199,7 +199,7 @@ void verifyMatmul(Structured op) {
 }
 
 void verifyContract(Structured op) {
-  op.require(Contraction(op).indexingMaps() && Contraction(op).indexingMaps().size() == 3, "needs 3 indexing maps");
+  op.require(Contract(op).indexingMaps().size() == 3, "needs 3 indexing maps");
   verifyNamed(op);
   ArrayRef<AffineMap> maps = op.maps();
   for (AffineMap map : maps)
@@ -354,6 +354,6 @@ const Def<Pointwise> elementwise(namedSpec("linalg.elementwise", {adjustableMaps
 const Def<Contraction> matmul(matmulSpec("linalg.matmul", "mk,kn,mn"));
 const Def<Contraction> batchMatmul(matmulSpec("linalg.batch_matmul", "bmk,bkn,bmn"));
 const Def<Contraction> batchReduceMatmul(matmulSpec("linalg.batch_reduce_matmul", "bmk,bkn,mn", "bmnk"));
-const Def<Contraction> contract(namedSpec("linalg.contract", {adjustableMaps, Formula::MultiplyAdd}, verifyContract));
+const Def<Contract> contract(namedSpec("linalg.contract", {adjustableMaps, Formula::MultiplyAdd}, verifyContract));
 
 } // namespace shale::linalg

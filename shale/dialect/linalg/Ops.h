@@ -53,10 +53,17 @@ struct Windowed : Op {
                (Attribute<DenseAttr>, dilations, optional), (Results, outputs, RankedTensor), (Body, payload))
 };
 
-/// linalg.contract, and the matmuls whose default maps may be transposed or broadcast.
+/// The matmuls whose default maps may be transposed or broadcast.
 struct Contraction : Op {
   SHALE_FIELDS(Contraction, (Operands, inputs), (Operands, inits, AnyShaped),
                (Attribute<ArrayAttr>, indexingMaps, "indexing_maps", ListOfMaps, optional),
+               (Enum<Cast>, cast, attrOf(castAttr), optional), (Results, outputs, RankedTensor), (Body, payload))
+};
+
+/// The same fields, but the maps are required.
+struct Contract : Op {
+  SHALE_FIELDS(Contract, (Operands, inputs), (Operands, inits, AnyShaped),
+               (Attribute<ArrayAttr>, indexingMaps, "indexing_maps", ListOfMaps),
                (Enum<Cast>, cast, attrOf(castAttr), optional), (Results, outputs, RankedTensor), (Body, payload))
 };
 
@@ -127,7 +134,8 @@ struct Unpack : Op {
 extern const Def<Generic> generic;
 extern const Def<Named> fill;
 extern const Def<Copy> copy;
-extern const Def<Contraction> matmul, batchMatmul, batchReduceMatmul, contract;
+extern const Def<Contraction> matmul, batchMatmul, batchReduceMatmul;
+extern const Def<Contract> contract;
 extern const Def<Pointwise> elementwise;
 extern const Def<Map> map;
 extern const Def<Reduce> reduce;
