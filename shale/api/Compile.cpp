@@ -102,7 +102,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
   }
 
   plan::Options planning{plan::Target::describe(machine.architecture(), machine.features), options.strictFp,
-                         options.explanation};
+                         options.explanation, options.profiled};
   planning.target.cores = options.threads ? options.threads : availableCores();
   stage("select", [&] { keepOnly(module, functions); });
   // Checks come first, since simplifying may assume that nothing is undefined.

@@ -3,6 +3,7 @@
 
 #include "shale/backend/Machine.h"
 #include "shale/dialect/func/Ops.h"
+#include "shale/plan/Options.h"
 
 namespace shale {
 
@@ -19,6 +20,8 @@ struct CompileOptions {
   std::vector<std::string> sharedLibraries;
   /// Gets a description of each kernel.
   llvm::raw_ostream *explanation = nullptr;
+  /// Gets each kernel, and makes the code report to `shaleSetMarker`'s function as each starts.
+  std::vector<plan::KernelReport> *profiled = nullptr;
   /// Hears of the module after each stage.
   std::function<void(StringRef stage, Op module)> observer;
 };

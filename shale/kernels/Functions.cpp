@@ -47,6 +47,21 @@ func::Func FunctionWriter::kernelFor(const Call &call, Values arguments) {
   return function;
 }
 
+/// Tells the profiler that a kernel starts, or that none does.
+void FunctionWriter::mark(Builder &builder, const KernelReport *report) {
+  if (!options.profiled)
+    return;
+  Context &context = module.context();
+  if (!marker) {
+    Builder end = builder.atEnd(module.entryBlock());
+    marker = func::declare(end, "shaleMark", FunctionType::get(context, context.i64, {}));
+  }
+  func::createCall(builder, marker,
+                   arith::number(builder, context.i64, report ? int64_t(options.profiled->size()) : -1));
+  if (report)
+    options.profiled->push_back(*report);
+}
+
 Value FunctionWriter::globalFor(Builder &builder, DenseAttr data) {
   Type type = MemRefType::get(data.type().shape(), data.type().element());
   StringAttr &name = globals[data];
@@ -63,8 +78,12 @@ FunctionWriter::Entry FunctionWriter::write(Graph &graph, ArrayRef<std::pair<Ten
                                             Location location) {
   std::vector<Call> calls = planCalls(graph);
   MemoryPlan memory = planMemory(graph, calls);
-  if (options.explanation && memory.arenaBytes)
-    *options.explanation << "temporaries share an arena of " << memory.arenaBytes << " bytes\n";
+  if (llvm::raw_ostream *out = options.explanation) {
+    for (const Call &call : calls)
+      *out << call.report.title << "\n  " << call.report.schedule << "\n";
+    if (memory.arenaBytes)
+      *out << "temporaries share an arena of " << memory.arenaBytes << " bytes\n";
+  }
 
   llvm::SetVector<Value> inputs;
   for (const Call &call : calls)
@@ -116,10 +135,12 @@ FunctionWriter::Entry FunctionWriter::write(Graph &graph, ArrayRef<std::pair<Ten
       if (buffer.producer(memref::alloc) && memory.temporaries[&argument.tensor()].last == time)
         dying.push_back(buffer);
     }
+    mark(builder, &call.report);
     func::createCall(builder, kernelFor(call, arguments), arguments);
     for (Value buffer : dying)
       builder.create(memref::dealloc, {buffer});
   }
+  mark(builder, nullptr);
   if (arena)
     builder.create(memref::dealloc, {arena});
   builder.create(func::return_, {});

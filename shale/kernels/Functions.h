@@ -21,12 +21,14 @@ public:
 private:
   func::Func define(StringRef stem, ArrayRef<Type> inputs, Location location);
   func::Func kernelFor(const plan::Call &call, Values arguments);
+  void mark(Builder &builder, const plan::KernelReport *report);
   Value globalFor(Builder &builder, DenseAttr data);
 
   Op module;
   const plan::Options &options;
   DenseMap<plan::Expr, func::Func> kernels;
   DenseMap<Attr, StringAttr> globals;
+  func::Func marker;
   unsigned symbols = 0;
 };
 

@@ -83,6 +83,8 @@ struct Call {
   /// The Symbol or Buffer for each Parameter.
   Exprs arguments;
   Location location;
+  /// Only if the options ask for it.
+  KernelReport report;
 };
 
 class Graph {

@@ -19,12 +19,23 @@ struct Target {
   unsigned cores = 1;
 };
 
+/// One call of a kernel, as users see it.
+struct KernelReport {
+  /// Its kind and source lines, and its loops.
+  std::string title, schedule;
+  /// The multiplications and additions of its contractions; 0 if its sizes are dynamic.
+  double operations = 0;
+};
+
 struct Options {
   Target target;
   /// Keeps the order of float reductions, rounds every product, and calls the C library for math functions.
   bool strictFp = false;
   /// Where to describe each kernel, if anywhere.
   llvm::raw_ostream *explanation = nullptr;
+  /// If given, it gets each kernel, and the code passes `shaleMark` each one's position in it as it starts, and -1
+  /// after the last of a graph.
+  std::vector<KernelReport> *profiled = nullptr;
 };
 
 } // namespace shale::plan

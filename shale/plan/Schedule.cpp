@@ -36,8 +36,8 @@ public:
     if (innermost.empty())
       innermost = {store(nest.place, value)};
     Call call = parameterise(divideIntoTasks());
-    if (graph.options.explanation)
-      explain(*graph.options.explanation);
+    if (graph.options.explanation || graph.options.profiled)
+      call.report = report();
     return call;
   }
 
@@ -351,7 +351,7 @@ private:
     return call;
   }
 
-  void explain(llvm::raw_ostream &out) {
+  KernelReport report() {
     auto size = [](Expr extent) { return extent.known() ? std::to_string(*extent.known()) : "?"; };
     auto describe = [&](Expr var, Tile tile) {
       std::string text = size(var.extent());
@@ -359,16 +359,24 @@ private:
         return concat(text, " in ", tile.unroll, "x", tile.lanes, " lanes");
       return tile.unroll > 1 ? concat(text, " by ", tile.unroll) : text;
     };
-    out << (nest.value.is(Kind::Read)                     ? "copy"
-            : nest.value->readsMemory || nest.value->free ? kind
-                                                          : "fill")
-        << ", " << sourceLines(pool.context, nest.locations) << "\n  " << nest.value->type << " ["
-        << concat(llvm::map_to_vector(order, [&](Expr var) { return describe(var, tileOf(var)); })) << "]";
-    for (Expr reduction : collect(value, Kind::Reduce))
-      out << " over [" << concat(llvm::map_to_vector(reduction.vars(), [&](Expr var) {
+    bool varies = nest.value->readsMemory || nest.value->free;
+    KernelReport report{concat(nest.value.is(Kind::Read) ? "copy"
+                               : varies                  ? kind
+                                                         : "fill",
+                               ", ", sourceLines(pool.context, nest.locations)),
+                        concat(nest.value->type, " [",
+                               llvm::map_to_vector(order, [&](Expr var) { return describe(var, tileOf(var)); }), "]")};
+    for (Expr reduction : collect(value, Kind::Reduce)) {
+      auto describeOwn = [&](Expr var) {
         return describe(var, var == reduction.vars().back() ? reduction->tile : Tile());
-      })) << "]";
-    out << notes << "; tasks: " << size(tasks) << "\n";
+      };
+      report.schedule += concat(" over [", llvm::map_to_vector(reduction.vars(), describeOwn), "]");
+    }
+    report.schedule += concat(notes, "; tasks: ", size(tasks));
+    Exprs vars = allVars(order, nest.value);
+    if (kind == "contraction" && llvm::all_of(vars, [](Expr var) { return var.extent().known().has_value(); }))
+      report.operations = 2 * volume(vars);
+    return report;
   }
 
   Graph &graph;

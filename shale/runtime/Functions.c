@@ -220,6 +220,13 @@ ELEMENTS(DEFINE)
   ENTRY(_mlir_ciface_printMemref##T, "vU")                                                                             \
   ENTRY(_mlir_ciface_printMemrefShape##T, "vU") ENTRY(_mlir_ciface_verifyMemRef##T, "iUU")
 
+static _Thread_local void (*marker)(int64_t);
+void shaleSetMarker(void (*function)(int64_t kernel)) { marker = function; }
+static void shaleMark(int64_t kernel) {
+  if (marker)
+    marker(kernel);
+}
+
 // clang-format off
 const ShaleFunction shaleFunctions[] = {
   ENTRY(printI64, "vi") ENTRY(printU64, "vi") ENTRY(printF16, "vh") ENTRY(printBF16, "vh") ENTRY(printF32, "vf")
@@ -227,6 +234,6 @@ const ShaleFunction shaleFunctions[] = {
   ENTRY(printNewline, "v") ENTRY(printFlops, "vd") ENTRY(rtclock, "d") ENTRY(_mlir_ciface_nanoTime, "i")
   ELEMENTS(LIST)
   ENTRY(memrefCopy, "?") ENTRY(shaleFail, "?") ENTRY(shaleReserveStack, "?") ENTRY(shaleParallelFor, "?")
-  ENTRY(shaleAllocate, "?") ENTRY(shaleFree, "?") ENTRY(__truncsfbf2, "?")
+  ENTRY(shaleAllocate, "?") ENTRY(shaleFree, "?") ENTRY(shaleMark, "vi") ENTRY(__truncsfbf2, "?")
   {NULL, NULL, NULL}};
 // clang-format on

@@ -53,6 +53,9 @@ typedef struct {
 /// Sends what this thread and its parallel loops print to `output`, or to stdout for null. Returns the earlier choice.
 const ShaleOutput *shaleSetOutput(const ShaleOutput *output);
 
+/// Code that was compiled for profiling calls this as each kernel starts on this thread. Null is none.
+void shaleSetMarker(void (*function)(int64_t kernel));
+
 /// MLIR's descriptors. The sizes of a ranked memref are followed by its strides, in elements.
 typedef struct {
   void *allocated;

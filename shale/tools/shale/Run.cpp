@@ -5,6 +5,7 @@
 #include "shale/runtime/Runtime.h"
 #include "shale/support/Files.h"
 #include "shale/tools/shale/Commands.h"
+#include "shale/tools/shale/Profile.h"
 
 #include <llvm/Support/Format.h>
 
@@ -22,6 +23,8 @@ struct RunOptions {
   std::string path = "-", entry;
   std::vector<std::string> inputs, outputs;
   bool interprets = false, wantsHelp = false;
+  /// The file for a trace, if that is not empty.
+  std::optional<std::string> profile;
   Benchmark benchmark = Benchmark::None;
   CompileOptions compile;
 };
@@ -40,6 +43,9 @@ Syntax syntaxOf(RunOptions &o) {
       {"output", " F.npy", "Where to save the next result; without it, results are printed",
        [&](StringRef path) { o.outputs.push_back(path.str()); }},
       {"benchmark", "[=json]", "Report the time to compile, and for a call", setBenchmark},
+      {"profile", "[=F.json]",
+       "Report each kernel's time and share of peak on standard error; and write a trace for Perfetto",
+       [&](StringRef path) { o.profile = path.str(); }},
       {"interpret", "", "Evaluate without LLVM, and stop at any undefined behaviour", turnOn(o.interprets)}};
   llvm::append_range(flags, compileFlags(o.compile));
   flags.push_back({"entry-point-result", "=TYPE", "Accepted from mlir-runner's scripts, as are -O0 to -O3"});
@@ -103,6 +109,8 @@ void execute(Op module, RunOptions &options, double start) {
 
   start = nowInMilliseconds();
   std::optional<Program> program;
+  std::vector<plan::KernelReport> kernels;
+  options.compile.profiled = options.profile ? &kernels : nullptr;
   if (!options.interprets) {
     options.compile.entries = {name};
     program.emplace(module, options.compile);
@@ -125,6 +133,13 @@ void execute(Op module, RunOptions &options, double start) {
   results.clear();
   if (options.benchmark != Benchmark::None)
     text += describeTimes(options.benchmark, compileTime, timeCalls([&] { call(); }));
+  if (options.profile && program) {
+    Profile profile(kernels);
+    timeCalls([&] { profile.record([&] { call(); }); });
+    profile.print(llvm::errs(), measurePeak(options.compile.threads));
+    if (!options.profile->empty())
+      profile.writeTrace(files.emplace_back(*options.profile));
+  }
   for (OutputFile &file : files)
     file.commit();
   answer(text);
