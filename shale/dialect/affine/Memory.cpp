@@ -52,7 +52,8 @@ void verifyAccess(Op op, const Access &access) {
   op.require(access.map.numResults() == type.rank() || op.is(dmaStart, dmaWait), "has ",
              counted(access.map.numResults(), "subscript"), " for ", type);
   requireInputs(op, access.map.numInputs(), access.inputs);
-  requireAffine(op, access.inputs);
+  size_t dims = op.is(prefetch, dmaStart, dmaWait) ? access.inputs.size() : access.map.numDims();
+  requireAffine(op, access.inputs.takeFront(dims), access.inputs.dropFront(dims));
 }
 
 template <typename View> void verifyLoadOrStore(View op, Type accessed) {

@@ -34,3 +34,13 @@ func.func @empty_basis_size(%n: index) {
   %d:2 = affine.delinearize_index %n into (2, 0) : index, index
   return
 }
+
+// -----
+
+func.func @counter_as_symbolic_subscript(%m: memref<4xf32>) {
+  affine.for %i = 0 to 4 {
+    // expected-error @below {{as a symbol}}
+    %x = affine.load %m[symbol(%i)] : memref<4xf32>
+  }
+  return
+}
