@@ -333,9 +333,7 @@ struct RowAccess {
 /// Lowers a load or store of any kind but a transfer. `data` is the value stored or passed through, if there is one.
 template <typename View> bool lowerAccess(View op, Lowering &l, Value data, Value mask = {}, Value offsets = {}) {
   Type base = op.base().type(), type = data ? data.type() : op.result().type();
-  bool isPacked = op.is(vector::expandLoad, vector::compressStore);
-  if (!base.isMemRef() || vector::maskOf(op) || (isPacked && type.rank() > 1) ||
-      (!offsets && type.rank() > std::max(base.rank(), 1U) && !base.element().isVector()))
+  if (!base.isMemRef() || vector::maskOf(op))
     return false;
   bool loads = op.numResults() != 0, isNontemporal = false;
   if constexpr (requires { op.isNontemporal(); })
@@ -349,13 +347,20 @@ template <typename View> bool lowerAccess(View op, Lowering &l, Value data, Valu
   }
   MixedList strides = l.descriptor(op.base()).strides;
   Mixed innerStride = strides.empty() ? 1 : strides.pop_back_val();
+  bool isPacked = op.is(vector::expandLoad, vector::compressStore);
+  ArrayRef<int64_t> unplaced = outerLengths(type).drop_back(std::min(outerLengths(type).size(), strides.size()));
+  op.require(offsets || isPacked || elementCount(asShape(unplaced)) == 1, "has no place in ", base, " for the rows of ",
+             type);
+  op.require(!isPacked || innerStride == Mixed(1), "needs an innermost stride of 1, but has ", base);
+  Mixed distance = 0;
   ValueList rows;
   vector::forEachPosition(l.location, outerLengths(type), [&](ArrayRef<int64_t> position) {
     auto rowOf = [&](Value original) { return original ? l.member(l.lowered(original), position) : original; };
-    Mixed distance = 0;
-    if (!offsets)
-      for (auto [index, stride] : llvm::zip(position, ArrayRef(strides).take_back(position.size())))
+    if (!offsets && !isPacked) {
+      distance = 0;
+      for (auto [index, stride] : llvm::zip(llvm::reverse(position), llvm::reverse(strides)))
         distance = l.sum(distance, l.product(index, stride));
+    }
     RowAccess access(l, l.offsetBy(start, distance, loweredType(type.element())), rowType(type),
                      distance == Mixed(0) ? op.alignment() : std::nullopt);
     access.isNontemporal = isNontemporal;
@@ -368,6 +373,8 @@ template <typename View> bool lowerAccess(View op, Lowering &l, Value data, Valu
     } else if (isPacked) {
       access.loadName = "llvm.masked.expandload";
       access.storeName = "llvm.masked.compressstore";
+      if (type.rank() > 1)
+        distance = l.sum(distance, l.intrinsic("llvm.vector.reduce.add", l.resize(access.mask, l.i64, false), l.i64));
     } else if (mask && innerStride != Mixed(1)) {
       access.spreadBy(laneNumbers(l, access.row.withElement(l.i64)), innerStride);
     }

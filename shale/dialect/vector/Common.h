@@ -39,6 +39,9 @@ inline Position boxOf(InsertSlice op) {
   return box;
 }
 
+/// An extract_strided_slice of this type. `offsets` may leave out inner dimensions that are taken whole.
+Value createSlice(Builder &builder, Value source, ArrayRef<int64_t> offsets, Type type);
+
 /// The scalar that `value` is a broadcast of; otherwise null.
 inline Value splatSource(Value value) {
   Cast producer = value.producer(broadcast);

@@ -20,66 +20,115 @@ Value select(Builder &builder, Value mask, Value ifOn, Value ifOff) {
   return mask ? builder.createOrFold(arith::select, {mask, ifOn, ifOff}) : ifOn;
 }
 
-/// A reduction over a domain. Its terms are the lanes of `lhs`, times those of `rhs` unless that is null.
+/// A value, and the dimension of a domain that each of its own stands for.
+struct Factor {
+  Value value;
+  Position dimensions;
+};
+
+/// A reduction of the product of one or two factors over a domain.
 struct Terms {
   Combiner kind;
-  Value lhs, rhs, acc;
-  /// The dimension of the domain for each of the accumulator's.
-  Position kept;
+  VectorType domain;
+  SmallVector<Factor, 2> factors;
+  Factor acc;
 };
 
 Terms termsOf(Builder &builder, Op op) {
-  if (auto view = op.as(multiReduction))
-    return {
-        view.kind(), view.source(), {}, view.acc(), otherDimensions(view.source().type().rank(), view.dimensions())};
+  if (auto view = op.as(multiReduction)) {
+    VectorType domain = vectorType(view.source());
+    return {view.kind(),
+            domain,
+            {{view.source(), otherDimensions(domain.rank(), {})}},
+            {view.acc(), otherDimensions(domain.rank(), view.dimensions())}};
+  }
   if (auto view = op.as(outerProduct)) {
-    VectorType type = vectorType(view);
-    return {view.kind(), spread(builder, view.lhs(), 0, type), broadcastTo(builder, view.rhs(), type), view.acc(),
-            otherDimensions(type.rank(), {})};
+    VectorType domain = vectorType(view);
+    return {view.kind(),
+            domain,
+            {{view.lhs(), {0}}, {view.rhs(), otherDimensions(domain.rank(), 0)}},
+            {view.acc(), otherDimensions(domain.rank(), {})}};
   }
   Contract view(op);
   Type element = view.acc().type().element();
-  auto factor = [&](unsigned side) {
-    Value widened = arith::convert(builder, op.operand(side), element);
-    op.require(bool(widened), "cannot convert ", op.operand(side).type(), " to ", element);
-    return spread(builder, widened, view.maps()[side].dimPositions(), view.domain(element));
+  auto factor = [&](unsigned index) {
+    Value widened = arith::convert(builder, op.operand(index), element);
+    op.require(bool(widened), "cannot convert ", op.operand(index).type(), " to ", element);
+    return Factor{widened, Position(view.maps()[index].dimPositions())};
   };
-  return {view.kind(), factor(0), factor(1), view.acc(), Position(view.maps()[2].dimPositions())};
+  return {view.kind(), view.domain(element), {factor(0), factor(1)}, factor(2)};
 }
 
-Value productOf(Builder &builder, Value lhs, Value rhs) {
-  return rhs ? combine(builder, Combiner::Mul, lhs, rhs) : lhs;
+Value productOf(Builder &builder, Values factors) {
+  return factors.size() == 1 ? factors[0] : combine(builder, Combiner::Mul, factors[0], factors[1]);
+}
+
+Value allTerms(Builder &builder, const Terms &terms) {
+  ValueList factors;
+  for (const Factor &factor : terms.factors)
+    factors.push_back(spread(builder, factor.value, factor.dimensions, terms.domain));
+  return productOf(builder, factors);
 }
 
 /// Reduces each row into the element of the accumulator that it belongs to.
 Value reduceRows(Builder &builder, const Terms &terms, Value mask) {
-  Value source = productOf(builder, terms.lhs, terms.rhs);
-  Value acc = terms.kept.empty() ? reshape(builder, terms.acc, terms.acc.type().element()) : terms.acc;
+  Value source = allTerms(builder, terms), acc = terms.acc.value;
   if (mask)
-    source = select(builder, mask, source, neutral(builder, terms.kind, source.type()));
-  forEachPosition(builder.location, lengthsOf(source.type()).drop_back(), [&](ArrayRef<int64_t> row) {
-    Position at(llvm::map_range(terms.kept, [&](int64_t dim) { return row[dim]; }));
+    source = select(builder, mask, source, neutral(builder, terms.kind, terms.domain));
+  if (terms.acc.dimensions.empty())
+    acc = reshape(builder, acc, terms.domain.element());
+  forEachPosition(builder.location, terms.domain.lengths().drop_back(), [&](ArrayRef<int64_t> row) {
+    Position at(llvm::map_range(terms.acc.dimensions, [&](int64_t dim) { return row[dim]; }));
     Value lanes = extractAt(builder, source, row);
     Value reduced = builder.create(reduction, {terms.kind, lanes, at.empty() ? acc : extractAt(builder, acc, at)});
     acc = at.empty() ? reduced : insertAt(builder, reduced, acc, at);
   });
-  return broadcastTo(builder, acc, terms.acc.type());
+  return broadcastTo(builder, acc, terms.acc.value.type());
 }
 
-/// Brings the reduced dimensions outermost, and combines whole accumulators.
+/// What a factor of a product gives each lane of the accumulator, at one position in the `reduced` dimensions.
+/// Slicing it where it lies, rather than transposing it first, leaves just a splat or a row in a matrix product.
+Value sliceOf(Builder &builder, const Factor &factor, const Factor &acc, ArrayRef<int64_t> reduced,
+              ArrayRef<int64_t> position) {
+  Type type = factor.value.type();
+  if (!type.isVector())
+    return broadcastTo(builder, factor.value, acc.value.type());
+  Position offsets(type.rank()), lengths(lengthsOf(type)), kept, aligned;
+  auto find = [&](int64_t dim) { return size_t(llvm::find(factor.dimensions, dim) - factor.dimensions.begin()); };
+  for (auto [dim, index] : llvm::zip(reduced, position))
+    if (size_t own = find(dim); own < type.rank())
+      offsets[own] = index, lengths[own] = 1;
+  for (int64_t dim : acc.dimensions) {
+    aligned.push_back(find(dim) < type.rank() ? lengths[find(dim)] : 1);
+    if (find(dim) < type.rank())
+      kept.push_back(int64_t(find(dim)));
+  }
+  Value slice = createSlice(builder, factor.value, offsets, type.withShape(asShape(lengths)));
+  if (!llvm::is_sorted(kept)) {
+    Position order = otherDimensions(type.rank(), kept);
+    order.append(kept);
+    slice = permute(builder, slice, order);
+  }
+  return broadcastTo(builder, reshape(builder, slice, VectorType::get(asShape(aligned), type.element())),
+                     acc.value.type());
+}
+
+/// Combines whole accumulators, once for each position in the reduced dimensions.
 Value reduceSlices(Builder &builder, const Terms &terms, Value mask) {
-  Position order = otherDimensions(terms.lhs.type().rank(), terms.kept);
-  size_t reduced = order.size();
-  order.append(terms.kept);
-  auto arrange = [&](Value value) { return value ? permute(builder, value, order) : value; };
-  Value lhs = arrange(terms.lhs), rhs = arrange(terms.rhs), masks = arrange(mask), acc = terms.acc;
-  bool fuses = rhs && terms.kind == Combiner::Add && lhs.type().element().isFloat();
-  forEachPosition(builder.location, lengthsOf(lhs.type()).take_front(reduced), [&](ArrayRef<int64_t> position) {
-    auto slice = [&](Value value) { return value ? extractAt(builder, value, position) : value; };
-    Value x = slice(lhs), y = slice(rhs);
-    Value next =
-        fuses ? Value(builder.create(fma, {x, y, acc})) : combine(builder, terms.kind, productOf(builder, x, y), acc);
-    acc = select(builder, slice(masks), next, acc);
+  Position reduced = otherDimensions(terms.domain.rank(), terms.acc.dimensions), order = reduced;
+  order.append(terms.acc.dimensions);
+  bool multiplies = terms.factors.size() == 2;
+  bool fuses = multiplies && terms.kind == Combiner::Add && terms.domain.element().isFloat();
+  Value source = multiplies ? Value() : permute(builder, terms.factors[0].value, order);
+  Value masks = mask ? permute(builder, mask, order) : mask, acc = terms.acc.value;
+  forEachPosition(builder.location, withDimensions(terms.domain, reduced).lengths(), [&](ArrayRef<int64_t> position) {
+    ValueList factors;
+    for (const Factor &factor : terms.factors)
+      factors.push_back(multiplies ? sliceOf(builder, factor, terms.acc, reduced, position)
+                                   : extractAt(builder, source, position));
+    Value next = fuses ? Value(builder.create(fma, {factors[0], factors[1], acc}))
+                       : combine(builder, terms.kind, productOf(builder, factors), acc);
+    acc = select(builder, mask ? extractAt(builder, masks, position) : mask, next, acc);
   });
   return acc;
 }
@@ -98,11 +147,11 @@ Op cloneWithMask(Builder &builder, Op op, Value mask) {
 
 Value expandReduction(Builder &builder, Op op, Value mask, bool reducesRows) {
   Terms terms = termsOf(builder, op);
-  if (!terms.acc)
-    return productOf(builder, terms.lhs, terms.rhs);
-  bool keepsRows = llvm::is_contained(terms.kept, int64_t(terms.lhs.type().rank()) - 1);
-  return terms.kept.empty() || (reducesRows && !keepsRows) ? reduceRows(builder, terms, mask)
-                                                           : reduceSlices(builder, terms, mask);
+  if (!terms.acc.value)
+    return allTerms(builder, terms);
+  bool keepsRows = llvm::is_contained(terms.acc.dimensions, int64_t(terms.domain.rank()) - 1);
+  return terms.acc.dimensions.empty() || (reducesRows && !keepsRows) ? reduceRows(builder, terms, mask)
+                                                                     : reduceSlices(builder, terms, mask);
 }
 
 Expansion expandMask(Builder &builder, Mask op) {

@@ -52,12 +52,6 @@ Position offsetsOf(ExtractSlice op) {
   return offsets;
 }
 
-Value createSlice(Builder &builder, Value source, ArrayRef<int64_t> offsets, Type type) {
-  auto list = [&](ArrayRef<int64_t> values) { return ArrayAttr::ofIntegers(builder.context(), values); };
-  return builder.create(extractSlice, {source, list(offsets), list(lengthsOf(type).take_front(offsets.size())),
-                                       list(Position(offsets.size(), 1)), type});
-}
-
 Folded foldExtractSlice(ExtractSlice op) {
   if (op.source().type() == op.result().type())
     return op.source();
@@ -213,6 +207,12 @@ Type withLastLength(Type type, Size length) {
 }
 
 } // namespace
+
+Value createSlice(Builder &builder, Value source, ArrayRef<int64_t> offsets, Type type) {
+  auto list = [&](ArrayRef<int64_t> values) { return ArrayAttr::ofIntegers(builder.context(), values); };
+  return builder.create(extractSlice, {source, list(offsets), list(lengthsOf(type).take_front(offsets.size())),
+                                       list(Position(offsets.size(), 1)), type});
+}
 
 Type doubled(Type type) {
   return type.isVector() ? withLastLength(type, type.rank() ? type.shape().back() * 2 : 2) : Type();
