@@ -83,6 +83,14 @@ func::Func findEntry(Op module, StringRef name) {
                          : "there is no function 'main', so name the one to run; " + list);
 }
 
+SmallVector<func::Func> entryFunctions(Op module, const CompileOptions &options) {
+  SmallVector<func::Func> functions = options.entries.empty() ? publicFunctions(module) : SmallVector<func::Func>();
+  for (const std::string &name : options.entries)
+    if (func::Func function = findEntry(module, name); !llvm::is_contained(functions, function))
+      functions.push_back(function);
+  return functions;
+}
+
 std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options, const backend::Machine &machine) {
   auto stage = [&](StringRef name, function_ref<void()> run) {
     run();
@@ -92,9 +100,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
     if (options.observer)
       options.observer(name, module);
   };
-  SmallVector<func::Func> functions = options.entries.empty() ? publicFunctions(module) : SmallVector<func::Func>();
-  for (const std::string &name : options.entries)
-    functions.push_back(findEntry(module, name));
+  SmallVector<func::Func> functions = entryFunctions(module, options);
   std::vector<EntryPoint> entries;
   for (func::Func function : functions) {
     markEntry(function);

@@ -35,6 +35,7 @@ struct EntryPoint {
 
 /// The function of this name, which must have a body. Without a name: `main`, or else the only public function.
 func::Func findEntry(Op module, StringRef name = {});
+SmallVector<func::Func> entryFunctions(Op module, const CompileOptions &options);
 
 /// Lowers `module` in place, keeping only what the entry points need.
 std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options, const backend::Machine &machine);

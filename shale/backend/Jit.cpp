@@ -54,17 +54,14 @@ std::vector<Part> divide(Op module) {
 void compile(Op module, Part &part) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
-  llvm::Module translated("program", context);
   std::unique_ptr<llvm::TargetMachine> machine = Machine::host().instantiate();
-  translated.setTargetTriple(machine->getTargetTriple());
-  translated.setDataLayout(machine->createDataLayout());
-  translate(module, part.functions, translated);
+  std::unique_ptr<llvm::Module> translated = translate(module, part.functions, context, *machine);
   // Kernels call only kernels, so no other part needs an ordinary function.
   for (Op function : part.functions)
     if (!function.findAttr(llvmir::kernelAttr) && !symbolName(function).text().starts_with(llvmir::entryName("")))
-      translated.getFunction(linkName(function))->setLinkage(llvm::GlobalValue::InternalLinkage);
-  optimize(translated, *machine);
-  part.object = emit(translated, *machine);
+      translated->getFunction(linkName(function))->setLinkage(llvm::GlobalValue::InternalLinkage);
+  optimize(*translated, *machine);
+  part.object = emit(*translated, *machine);
 }
 
 /// Finds symbols outside the compiled code, and owns the memory and libraries that they are in.

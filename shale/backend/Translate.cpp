@@ -8,6 +8,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
 
 namespace shale::backend {
 namespace {
@@ -385,7 +386,7 @@ llvm::Value *Translator::translate(Op op, ArrayRef<llvm::Value *> x) {
 
 void Translator::define(Op symbol) {
   if (auto global = symbol.as(ir::global))
-    return initialize(global, *llvm::cast<llvm::GlobalVariable>(declare(symbol)));
+    return isSmallConstant(global) ? void() : initialize(global, *llvm::cast<llvm::GlobalVariable>(declare(symbol)));
   auto *function = llvm::cast<llvm::Function>(declare(symbol));
   if (symbol.findAttr(ir::kernelAttr)) {
     function->addFnAttr(ir::kernelAttr);
@@ -452,10 +453,14 @@ void writeInitialValue(ir::Global global, char *memory) {
   }
 }
 
-void translate(Op module, ArrayRef<Op> symbols, llvm::Module &target) {
-  Translator translator(module, target);
+std::unique_ptr<llvm::Module> translate(Op module, ArrayRef<Op> symbols, llvm::LLVMContext &context, const llvm::TargetMachine &machine) {
+  auto target = std::make_unique<llvm::Module>("program", context);
+  target->setTargetTriple(machine.getTargetTriple());
+  target->setDataLayout(machine.createDataLayout());
+  Translator translator(module, *target);
   for (Op symbol : symbols)
     translator.define(symbol);
+  return target;
 }
 
 } // namespace shale::backend

@@ -5,6 +5,7 @@
 #include "shale/dialect/llvm/Ops.h"
 
 namespace llvm {
+class LLVMContext;
 class Module;
 } // namespace llvm
 
@@ -14,9 +15,9 @@ namespace shale::backend {
 std::string linkName(Op symbol);
 inline constexpr StringRef definedPrefix = "program.";
 
-/// Defines `symbols` in `target`, with external linkage, and declares those of `module` that they use.
+/// An LLVM module that defines `symbols`, with external linkage, and declares those of `module` that they use.
 /// A small constant global is always defined, privately. Several threads may translate parts of one module.
-void translate(Op module, ArrayRef<Op> symbols, llvm::Module &target);
+std::unique_ptr<llvm::Module> translate(Op module, ArrayRef<Op> symbols, llvm::LLVMContext &context, const llvm::TargetMachine &machine);
 bool isSmallConstant(llvmir::Global global);
 /// Writes a global's initial value, as compiled code expects it, over zeros.
 void writeInitialValue(llvmir::Global global, char *memory);

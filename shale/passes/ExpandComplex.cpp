@@ -98,6 +98,13 @@ Number squareRoot(Number z) {
   return {root.re, withSignOf(root.im, z.im)};
 }
 
+Number reciprocalSquareRoot(Number z) {
+  Number root = conjugate(squareRoot(z)), zero = {z.re.number(0), withSignOf(z.re.number(0), root.im)};
+  Term size = magnitude(root);
+  Number result = choose(isInfinite(z), zero, {root.re / size / size, root.im / size / size});
+  return {formula::choose(isZero(z), z.re.number(infinity), result.re), result.im};
+}
+
 /// A factor of exactly 0 stays 0 beside an overflow.
 Term timesOrZero(Term x, Term growth) {
   return formula::choose(x == 0, x * withSignOf(x.number(1), growth), x * growth);
@@ -202,7 +209,7 @@ void addComplexExpansions(PatternSet &patterns) {
   add(patterns, complex::angle, angle);
   add(patterns, complex::sign, sign);
   add(patterns, complex::sqrt, squareRoot);
-  add(patterns, complex::rsqrt, +[](Number z) { return one(z) / squareRoot(z); });
+  add(patterns, complex::rsqrt, reciprocalSquareRoot);
   add(patterns, complex::exp, exponential);
   add(patterns, complex::expm1, exponentialMinusOne);
   add(patterns, complex::log, logarithm);

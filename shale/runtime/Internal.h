@@ -19,6 +19,8 @@ void *memcpy(void *, const void *, size_t);
 void *memset(void *, int, size_t);
 int memcmp(const void *, const void *, size_t);
 size_t strlen(const char *);
+char *strstr(const char *, const char *);
+unsigned long getauxval(unsigned long);
 int snprintf(char *, size_t, const char *, ...);
 int vsnprintf(char *, size_t, const char *, __builtin_va_list);
 int fprintf(FILE *, const char *, ...);
@@ -71,6 +73,10 @@ bool shaleTry(ShaleTask task, void *captures, int64_t begin, int64_t end, ShaleF
 __attribute__((noreturn)) void shaleRaise(const ShaleFailure *failure);
 /// Ends a call's ownership of its blocks, and frees them if it failed.
 void shaleEndAllocations(Call *call, bool failed);
+
+/// The first of `features` that this processor lacks, or null.
+const char *shaleMissingFeature(const char *features);
+void memrefCopy(int64_t bytes, const ShaleUnrankedMemRef *from, const ShaleUnrankedMemRef *to);
 
 static inline void relax(void) {
 #if defined(__x86_64__)

@@ -43,6 +43,19 @@ void *shaleAllocate(int64_t bytes, int64_t alignment, const char *place);
 /// Keeps the memory for later allocations, which then cause no page faults. Takes null, and anything from `malloc`.
 void shaleFree(void *memory, const char *place);
 
+// Compiled libraries.
+
+/// How a C function takes an argument or result: by value, through a pointer, or as a pointer and its dynamic sizes.
+enum ShalePassing { ShaleByValue, ShaleByPointer, ShaleAsBuffer };
+enum ShaleStatus { ShaleOk, ShaleFailed, ShaleUnsupportedProcessor };
+enum { ShaleMessageBytes = 1024 };
+
+/// What each function of a compiled library does. `signature` has the counts of arguments and results, and then for
+/// each its ShalePassing, element bytes, rank, offset, sizes and strides, with INT64_MIN for what is dynamic.
+/// `parameters` points to each of the C function's. `features` is what the code needs, as in "+avx2,+fma". `message` may be null.
+int shaleCallExported(void (*entry)(void *), const int64_t *signature, void **parameters, int threads,
+                      const char *features, char *message);
+
 // Printing.
 
 typedef struct {

@@ -18,6 +18,7 @@ struct Subcommand {
 constexpr Subcommand subcommands[] = {
     {"run", "Compile a function to native code, or interpret it, and call it", run},
     {"check", "Tell whether a pass, another tool or native code changes what a program does", check},
+    {"compile", "Write a shared library or object file, and its C header", compile},
     {"opt", "Run passes and print the result, as shale-opt does",
      [](ArrayRef<char *> rest) { return optMain(int(rest.size()) + 1, const_cast<char **>(rest.data()) - 1); }},
 };
