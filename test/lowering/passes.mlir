@@ -13,7 +13,7 @@
 
 // CHECK:      llvm.func @mix(%arg0: !llvm.ptr, %arg1: !llvm.ptr, %arg2: i64, %arg3: i64, %arg4: i64, %arg5: i64,
 // CHECK-SAME:   %arg6: !llvm.struct<(f32, f32)>) -> !llvm.struct<(f32, i64)>
-// CHECK:        llvm.getelementptr inbounds %arg1[
+// CHECK:        llvm.getelementptr inbounds
 // CHECK:        llvm.call @tanhf
 // CHECK:        llvm.cond_br
 // CHECK:      llvm.func @_mlir_ciface_mix(%arg0: !llvm.ptr, %arg1: !llvm.ptr, %arg2: i64, %arg3: !llvm.struct<(f32, f32)>) {

@@ -38,7 +38,7 @@ func.func @add(%x: tensor<?x?xf32>, %y: f32) -> tensor<?x?xf32> {
   return %sum : tensor<?x?xf32>
 }
 
-func.func @same(%a: i1, %b: complex<f32>, %c: vector<2x3xi1>, %d: tensor<2x0xf16>, %e: tensor<i24>, %f: tensor<*xi64>)
-    -> (i1, complex<f32>, vector<2x3xi1>, tensor<2x0xf16>, tensor<i24>, tensor<*xi64>) {
-  return %a, %b, %c, %d, %e, %f : i1, complex<f32>, vector<2x3xi1>, tensor<2x0xf16>, tensor<i24>, tensor<*xi64>
+func.func @same(%a: i1, %b: complex<f32>, %c: vector<2x3xi1>, %d: tensor<2x0xf16>, %e: tensor<i24>, %f: memref<*xi64>)
+    -> (i1, complex<f32>, vector<2x3xi1>, tensor<2x0xf16>, tensor<i24>, memref<*xi64>) {
+  return %a, %b, %c, %d, %e, %f : i1, complex<f32>, vector<2x3xi1>, tensor<2x0xf16>, tensor<i24>, memref<*xi64>
 }
