@@ -216,8 +216,12 @@ std::optional<StridedLayout> MemRefType::strided() const {
   if (auto strided = layout().as<StridedLayoutAttr>())
     return StridedLayout{strided.offset(), Sizes(strided.strides())};
   auto map = layout().as<AffineMap>();
-  if (!layout() || (map && map.isIdentity()))
-    return StridedLayout{0, rowMajorStrides(shape())};
+  if (!layout() || (map && map.isIdentity())) {
+    // In the types of MLIR's views, the strides outside a size of 0 are dynamic.
+    Sizes sizes(shape());
+    std::replace(sizes.begin(), sizes.end(), Size(0), Size::dynamic());
+    return StridedLayout{0, rowMajorStrides(sizes)};
+  }
   StridedLayout result{0, Sizes(rank(), 0)};
   if (!map || map.numResults() != 1 || !addToLayout(map.result(0).simplified(), 1, result))
     return std::nullopt;

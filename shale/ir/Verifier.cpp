@@ -195,6 +195,8 @@ void checkBeforeRegions(Op op) {
     checkRegionTraits(op);
   if (def.has(SymbolTable))
     checkSymbolTable(op);
+  if (op.extraAttrs())
+    checkDialectAttrs(op, op.extraAttrs(), false);
   if (def.verify)
     def.verify(op);
   if (!op.edges().empty())
@@ -299,7 +301,23 @@ private:
   Dominance dominance;
 };
 
+auto &dialectAttrChecks() {
+  static SmallVector<std::pair<StringRef, DialectAttrCheck::Function>> checks;
+  return checks;
+}
+
 } // namespace
+
+DialectAttrCheck::DialectAttrCheck(StringRef prefix, Function check) {
+  dialectAttrChecks().emplace_back(prefix, check);
+}
+
+void checkDialectAttrs(Op op, DictAttr attrs, bool areOnArgument) {
+  for (NamedAttr entry : attrs.entries())
+    for (auto [prefix, check] : dialectAttrChecks())
+      if (entry.name.text().starts_with(prefix))
+        check(op, entry, areOnArgument);
+}
 
 void verify(Op root) { Verifier().check(root, true); }
 

@@ -8,6 +8,13 @@ namespace shale {
 /// Throws the first error in `root`. Ops that are unchanged since they last passed are checked only for their place.
 void verify(Op root);
 
+/// Checks the attributes whose names start with `prefix`, wherever they are. Define one at namespace scope.
+struct DialectAttrCheck {
+  using Function = void (*)(Op, NamedAttr, bool isOnArgument);
+  DialectAttrCheck(StringRef prefix, Function check);
+};
+void checkDialectAttrs(Op op, DictAttr attrs, bool areOnArgument);
+
 /// For verify hooks: fails at `op` unless the two lists agree. Each name is a plural, such as "results".
 void requireSameTypes(Op op, ArrayRef<Type> found, StringRef foundName, ArrayRef<Type> wanted, StringRef wantedName);
 

@@ -181,11 +181,16 @@ bool joinSubViews(memref::SubView op, Rewriter &rewriter) {
     return false;
   Type whole = outer.source().type();
   SmallBitVector dropped = outer.dropped();
-  Window window = withAcceptedOffsets(rewriter, nested(rewriter, outer.window(), dropped, op.window()), whole.shape());
-  SmallVector<int64_t> dims = keptDims(dropped);
-  for (SmallBitVector inner = op.dropped(); unsigned dim : inner.set_bits())
-    dropped.set(dims[dim]);
-  Type type = window.typeIn(whole, dropped);
+  Window window = outer.window();
+  SmallBitVector allDropped = dropped, inner = op.dropped();
+  for (auto [dim, kept, size] : llvm::enumerate(keptDims(dropped), op.sizes())) {
+    allDropped[kept] = inner[dim];
+    window.sizes[kept] = size;
+  }
+  if (!shaped::portableSliceType(window, whole, allDropped))
+    return false;
+  window = withAcceptedOffsets(rewriter, nested(rewriter, outer.window(), dropped, op.window()), whole.shape());
+  Type type = window.typeIn(whole, allDropped);
   if (type.cast<MemRefType>().strided() == op.result().type().cast<MemRefType>().strided())
     type = op.result().type();
   return shaped::replaceWithCast(op, rewriter, shaped::createSlice(rewriter, outer.source(), window, type));

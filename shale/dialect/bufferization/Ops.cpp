@@ -4,6 +4,7 @@
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/shaped/Specs.h"
 #include "shale/dialect/tensor/Patterns.h"
+#include "shale/ir/Verifier.h"
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
 
@@ -14,16 +15,34 @@ namespace {
 
 using namespace shaped;
 
+void checkHint(Op op, NamedAttr hint, bool isOnArgument) {
+  StringRef name = hint.name.text(), key = name.split('.').second;
+  auto expect = [&](bool holds, const char *what) { op.require(holds, "has '", name, "', which must be ", what); };
+  if (!isOnArgument && key == "manual_deallocation") {
+    bool manages = false;
+    visitEffects(op, [&](Effect effect, Value) { manages |= effect == Effect::Allocate || effect == Effect::Free; });
+    expect(manages, "on an op that allocates or frees");
+  } else if (isOnArgument && key == "writable") {
+    expect(hint.value.is<IntegerAttr>() && hint.value.type().isBool(), "true or false");
+    expect(!op.region().empty(), "on a function with a body");
+  } else if (isOnArgument && key == "access") {
+    static constexpr StringRef choices[] = {"none", "read", "write", "read-write"};
+    expect(hint.value.is<StringAttr>() && llvm::is_contained(choices, hint.value.bytes()),
+           "none, read, write or read-write");
+  } else if (isOnArgument && key == "buffer_layout") {
+    expect(hint.value.is<AffineMap, StridedLayoutAttr>(), "a layout");
+  } else {
+    op.fail("has '", name, "', which bufferization does not define for ", isOnArgument ? "arguments" : "ops");
+  }
+}
+
+const DialectAttrCheck hints("bufferization.", checkHint);
+
 void verifyAllocTensor(AllocTensor op) {
   if (op.copy())
     op.require(op.dynamicSizes().empty(), "takes its sizes from the copied tensor, so cannot list any");
   else
     requireDynamicSizes(op, op.result().type(), op.dynamicSizes());
-}
-
-void parseSizeHint(Parser &parser, OpState &state) {
-  if (parser.accept("size_hint"))
-    state.add(AllocTensor::sizeHintField, (parser.expect("="), parser.value(parser.context.index)));
 }
 
 void parseAllocTensor(Parser &parser, OpState &state) {
@@ -33,7 +52,8 @@ void parseAllocTensor(Parser &parser, OpState &state) {
     copy = (parser.expect("("), parser.operand());
     parser.expect(")");
   }
-  parseSizeHint(parser, state);
+  if (parser.accept("size_hint"))
+    state.add(AllocTensor::sizeHintField, (parser.expect("="), parser.value(parser.context.index)));
   parser.attrDict(state);
   state.resultTypes = {parser.colonType()};
   if (copy)

@@ -59,6 +59,9 @@ void verifyAttrLists(Op op, ArrayAttr lists, size_t count, StringRef noun) {
 void verifyFunc(Func op) {
   verifyAttrLists(op, op.argumentAttrs(), op.type().inputs().size(), "argument");
   verifyAttrLists(op, op.resultAttrs(), op.type().results().size(), "result");
+  if (op.argumentAttrs())
+    for (DictAttr attrs : op.argumentAttrs().elements<DictAttr>())
+      checkDialectAttrs(op, attrs, true);
   if (op.isDeclaration())
     op.require(!op.isPublic(), "has no body, so cannot be public; declare it 'private'");
   else

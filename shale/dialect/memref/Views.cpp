@@ -99,16 +99,16 @@ void verifyReinterpretCast(ReinterpretCast op) {
 }
 
 /// Only the buffer of its source matters.
-bool skipSourceView(ReinterpretCast op) {
+Value beforeSourceView(ReinterpretCast op) {
   Op inner = op.source().producer();
-  return (inner.is(reinterpretCast, cast) || (inner.is(subView) && inner.as(subView).window().hasZeroOffsets())) &&
-         setSource(op, inner.operand(0));
+  bool keepsBuffer =
+      inner.is(reinterpretCast, cast) || (inner.is(subView) && inner.as(subView).window().hasZeroOffsets());
+  return keepsBuffer ? inner.operand(0) : Value();
 }
 
 Folded foldReinterpretCast(ReinterpretCast op) {
   MemRefType type = typeOf(op.result());
-  return op.source().type() == type && !op.source().producer().is(reinterpretCast, cast) && isFullyStatic(type) &&
-                 type.strided()->offset == 0
+  return op.source().type() == type && !beforeSourceView(op) && isFullyStatic(type) && type.strided()->offset == 0
              ? op.source()
              : Value();
 }
@@ -325,7 +325,7 @@ const Def<ReinterpretCast> reinterpretCast({
     .resultName = "reinterpret_cast",
     .verify = verifyReinterpretCast,
     .fold = foldReinterpretCast,
-    .foldInPlace = skipSourceView,
+    .foldInPlace = [](ReinterpretCast op) { return setSource(op, beforeSourceView(op)); },
     .simplify = {reinterpretMetadata, makeConstantsLiteral},
 });
 

@@ -32,8 +32,8 @@ bool makeConstantsLiteral(Slice op, Rewriter &rewriter) {
   std::optional<Window> window = withLiterals(op.window(), whole.shape());
   if (!window)
     return false;
-  Type type = window->typeIn(whole, op.dropped());
-  return areCastCompatible(type, op.result().type()) &&
+  Type type = portableSliceType(*window, whole, op.dropped());
+  return type && areCastCompatible(type, op.result().type()) &&
          replaceWithCast(op, rewriter, createSlice(rewriter, op.source(), *window, type));
 }
 
@@ -44,8 +44,8 @@ bool sliceBeforeCast(Slice op, Rewriter &rewriter) {
   Window window = op.window();
   if (!window.fitsIn(source.type().shape()))
     return false;
-  Type type = source.type().isTensor() ? op.result().type() : window.typeIn(source.type(), op.dropped());
-  return areCastCompatible(type, op.result().type()) &&
+  Type type = source.type().isTensor() ? op.result().type() : portableSliceType(window, source.type(), op.dropped());
+  return type && areCastCompatible(type, op.result().type()) &&
          replaceWithCast(op, rewriter, createSlice(rewriter, source, window, type));
 }
 
@@ -91,6 +91,19 @@ bool Window::fitsIn(Shape whole) const {
 
 Type Window::typeIn(Type whole, const SmallBitVector &dropped) const {
   return sliceType(whole, staticsOf(offsets), staticsOf(sizes), staticsOf(strides), dropped);
+}
+
+Type portableSliceType(const Window &window, Type whole, const SmallBitVector &dropped) {
+  if (whole.isTensor() || dropped.none())
+    return window.typeIn(whole, dropped);
+  // Of the dimensions of 1 that have one stride, MLIR takes the outermost to be those that are dropped.
+  Sizes strides = window.typeIn(whole).cast<MemRefType>().strided()->strides;
+  SmallBitVector assumed(dropped.size());
+  for (unsigned dim : dropped.set_bits())
+    assumed.set(*llvm::find_if(llvm::seq(dim + 1), [&](unsigned first) {
+      return !assumed[first] && window.sizes[first] == 1 && strides[first] == strides[dim];
+    }));
+  return without(strides, assumed) == without(strides, dropped) ? window.typeIn(whole, dropped) : Type();
 }
 
 SmallBitVector Slice::dropped() const {

@@ -52,6 +52,8 @@ void verifySlice(Op op, const StaticWindow &window, Type whole, Type part);
 
 /// `sizes` with the static ones of `shape`, which lacks the `dropped` dimensions.
 MixedList withStaticSizes(MixedList sizes, Shape shape, const SmallBitVector &dropped = {});
+/// Window::typeIn, or null if MLIR's verifier would mistake which dimensions are dropped and so refuse it.
+Type portableSliceType(const Window &window, Type whole, const SmallBitVector &dropped);
 bool hasConstantIndexOperand(Op op);
 /// With the constants in the first of its lists that has any as literals; nothing if none has, or it would not fit.
 std::optional<Window> withLiterals(Window window, Shape whole);
