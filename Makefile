@@ -11,7 +11,7 @@ build: setup
 	cmake --build --preset $(PRESET)
 
 test: build
-	cmake --build --preset $(PRESET) --target shale-unit-tests
+	cmake --build --preset $(PRESET) --target shale-unit-tests shale-properties
 	ctest --preset $(PRESET)
 
 demo: build

@@ -16,3 +16,13 @@ add_custom_target(fuzz)
 
 add_executable(shale-properties property/Main.cpp)
 target_link_libraries(shale-properties PRIVATE shale_tools shale_all)
+set(SHALE_FUZZ_PROGRAMS 100000 CACHE STRING "How many programs `make fuzz` generates")
+math(EXPR native_programs "${SHALE_FUZZ_PROGRAMS} / 5")
+set(runner_libraries ${LLVM_LIBRARY_DIR}/libmlir_runner_utils.so,${LLVM_LIBRARY_DIR}/libmlir_c_runner_utils.so)
+add_custom_target(fuzz-programs USES_TERMINAL DEPENDS shale
+  COMMAND shale-properties --count ${SHALE_FUZZ_PROGRAMS} --skip native
+  COMMAND shale-properties --count ${native_programs} native
+  COMMAND ${CMAKE_COMMAND} -E env "PATH=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}:$ENV{PATH}"
+          python3 ${CMAKE_CURRENT_SOURCE_DIR}/property/runner.py 1000
+          mlir-runner-22 --entry-point-result=void --shared-libs=${runner_libraries})
+add_dependencies(fuzz fuzz-programs)

@@ -42,8 +42,8 @@ public:
       changed |= drain();
       if (needsCleanup && options.cleanup != RegionCleanup::None)
         changed |= cleanUpRegions(root, rewriter, options.cleanup == RegionCleanup::Aggressive);
-      if (!changed)
-        break;
+      if (!changed || isCycling)
+        return changed || iteration > 1;
       if (!needsCleanup && options.cleanup != RegionCleanup::None)
         eraseOrphans(root);
     }
@@ -53,6 +53,9 @@ public:
 private:
   /// An op that keeps coming back waits until the worklist is empty, so that large ops cost linear time.
   static constexpr uint8_t eagerVisits = 12;
+
+  /// With 64 more for each op, this many rewrites in one iteration mean that patterns are undoing each other.
+  static constexpr int64_t cycleBudget = 20000;
 
   struct State {
     bool isQueued;
@@ -166,7 +169,7 @@ private:
   }
 
   bool drain() {
-    int64_t budget = options.maxRewrites >= 0 ? options.maxRewrites : 100000 + 64 * int64_t(worklist.size());
+    int64_t budget = options.maxRewrites >= 0 ? options.maxRewrites : cycleBudget + 64 * int64_t(worklist.size());
     bool changed = false;
     while (budget > 0 && !(worklist.empty() && postponed.empty())) {
       if (worklist.empty()) {
@@ -185,6 +188,7 @@ private:
         --budget;
       }
     }
+    isCycling = budget == 0 && options.maxRewrites < 0;
     return changed;
   }
 
@@ -195,6 +199,7 @@ private:
   int64_t iteration = 0;
   /// Whether any region has several blocks or may hold a cycle. In the others, the worklist finds all dead code.
   bool needsCleanup = false;
+  bool isCycling = false;
   std::vector<Op> worklist, postponed;
   SideTable<State> states;
   llvm::SmallDenseMap<std::tuple<Block *, const OpDef *, Attr, Type>, Op, 32> constants;

@@ -1,0 +1,53 @@
+// RUN: shale-opt %s --one-shot-bufferize="bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map explain" 2>%t | FileCheck %s --implicit-check-not=memref.alloc
+// RUN: FileCheck %s --check-prefix=WHY --implicit-check-not=remark: < %t
+// RUN: shale check %s --one-shot-bufferize=bufferize-function-boundaries --buffer-deallocation-pipeline
+
+// CHECK-LABEL: @tiles_are_updated_in_place
+// CHECK: linalg.fill ins(%arg1 : f32) outs(%subview
+func.func @tiles_are_updated_in_place(%t: tensor<8xf32>, %x: f32) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %r = scf.for %i = %c0 to %c8 step %c4 iter_args(%whole = %t) -> tensor<8xf32> {
+    %tile = tensor.extract_slice %whole[%i] [2] [1] : tensor<8xf32> to tensor<2xf32>
+    %filled = linalg.fill ins(%x : f32) outs(%tile : tensor<2xf32>) -> tensor<2xf32>
+    %next = tensor.insert_slice %filled into %whole[%i] [2] [1] : tensor<2xf32> into tensor<8xf32>
+    scf.yield %next : tensor<8xf32>
+  }
+  return %r : tensor<8xf32>
+}
+
+// CHECK-LABEL: @a_later_read_forces_a_copy
+// CHECK: memref.alloc
+// CHECK-NEXT: memref.copy %arg0
+func.func @a_later_read_forces_a_copy(%t: tensor<f32>, %x: f32) -> (tensor<f32>, f32) {
+  // WHY: :[[@LINE+2]]:10: remark: 'tensor.insert' works on a copy of %t
+  // WHY: :[[@LINE+2]]:10: note: the old contents are still needed here
+  %new = tensor.insert %x into %t[] : tensor<f32>
+  %old = tensor.extract %t[] : tensor<f32>
+  return %new, %old : tensor<f32>, f32
+}
+
+// CHECK-LABEL: @a_read_in_the_other_branch_does_not
+func.func @a_read_in_the_other_branch_does_not(%t: tensor<f32>, %x: f32, %c: i1) -> tensor<f32> {
+  %r = scf.if %c -> tensor<f32> {
+    %new = tensor.insert %x into %t[] : tensor<f32>
+    scf.yield %new : tensor<f32>
+  } else {
+    scf.yield %t : tensor<f32>
+  }
+  return %r : tensor<f32>
+}
+
+// One buffer holds %kept, and one more serves all the temporaries.
+// CHECK-LABEL: @temporaries_share_a_buffer
+// CHECK-COUNT-2: memref.alloc
+func.func @temporaries_share_a_buffer(%x: f32, %y: f32) -> (tensor<f32>, f32, f32) {
+  %e = tensor.empty() : tensor<f32>
+  %kept = linalg.fill ins(%x : f32) outs(%e : tensor<f32>) -> tensor<f32>
+  %a = linalg.fill ins(%y : f32) outs(%e : tensor<f32>) -> tensor<f32>
+  %first = tensor.extract %a[] : tensor<f32>
+  %b = linalg.fill ins(%x : f32) outs(%e : tensor<f32>) -> tensor<f32>
+  %second = tensor.extract %b[] : tensor<f32>
+  return %kept, %first, %second : tensor<f32>, f32, f32
+}

@@ -1,0 +1,33 @@
+// RUN: shale-opt %s --cse --symbol-dce | FileCheck %s
+
+// CHECK-LABEL: @commutes
+// CHECK-NEXT: %0 = arith.addi
+// CHECK-NEXT: %1 = arith.subi %arg0, %arg1
+// CHECK-NEXT: %2 = arith.subi %arg1, %arg0
+// CHECK-NEXT: return %0, %0, %1, %2
+func.func @commutes(%a: i32, %b: i32) -> (i32, i32, i32, i32) {
+  %0 = arith.addi %a, %b : i32
+  %1 = arith.addi %b, %a : i32
+  %2 = arith.subi %a, %b : i32
+  %3 = arith.subi %b, %a : i32
+  return %0, %1, %2, %3 : i32, i32, i32, i32
+}
+
+// CHECK-LABEL: @loads_merge_until_a_write
+// CHECK: return %0, %0, %1
+func.func @loads_merge_until_a_write(%m: memref<i32>, %other: memref<i32>) -> (i32, i32, i32) {
+  %0 = memref.load %m[] : memref<i32>
+  %1 = memref.load %m[] : memref<i32>
+  func.call @called(%other) : (memref<i32>) -> ()
+  %2 = memref.load %m[] : memref<i32>
+  return %0, %1, %2 : i32, i32, i32
+}
+
+// CHECK: func.func private @called
+func.func private @called(memref<i32>)
+
+// CHECK-NOT: @calls_only_itself
+func.func private @calls_only_itself() {
+  call @calls_only_itself() : () -> ()
+  return
+}
