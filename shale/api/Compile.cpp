@@ -107,8 +107,8 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
     entries.push_back({function.name().text().str(), function.location(), function.type()});
   }
 
-  plan::Options planning{plan::Target::describe(machine.architecture(), machine.features), options.strictFp,
-                         options.explanation, options.profiled};
+  plan::Options planning{options.tilesFor.value_or(plan::Target::describe(machine.architecture(), machine.features)),
+                         options.strictFp, options.explanation, options.profiled};
   planning.target.cores = options.threads ? options.threads : availableCores();
   stage("select", [&] { keepOnly(module, functions); });
   // Checks come first, since simplifying may assume that nothing is undefined.

@@ -82,6 +82,20 @@ public:
     return select(compare(FloatPredicate::Oeq, sum, real(1)), x, select(isFinite, corrected, logarithm));
   }
 
+  /// A maximum or minimum over integers that sort as the floats do, which takes one instruction where the float op
+  /// takes several. They are rotated so that NaNs of both signs win.
+  Expr extremum(Expr reduction, Expr init, Expr term, bool isMaximum) const {
+    Expr turn = integer((isMaximum ? -1 : 1) * ((int64_t{1} << mantissa) - 1));
+    auto flip = [&](Expr bits) {
+      Expr sign = apply(arith::shRSI, {bits, integer(type.width() - 1)});
+      return apply(arith::xOrI, {bits, apply(arith::andI, {sign, integer(llvm::maxIntN(type.width()))})});
+    };
+    auto key = [&](Expr x) { return apply(arith::addI, {flip(bitsOf(x)), turn}); };
+    Expr update = apply(isMaximum ? arith::maxSI : arith::minSI, {pool.accumulator(0, integers), key(term)});
+    return fromBits(
+        flip(apply(arith::subI, {reduce(reduction.vars(), key(init), update).with(reduction->tile), turn})));
+  }
+
   Expr rsqrt(Expr x) const { return div(real(1), apply(math::sqrt, x)); }
 
 private:
@@ -182,6 +196,11 @@ Expr expandMath(Expr root, const Target &target) {
       {&math::rsqrt, &Math::rsqrt}};
   return Rewrite([&](Expr expr, Rewrite &self) -> Expr {
     Type type = expr->type;
+    if (expr.is(Kind::Reduce) && (type.isF32() || type.isF64()) && combinerOf(expr))
+      if (Expr update = expr.updates()[0]; update.applies(arith::maximumF) || update.applies(arith::minimumF))
+        return Math(expr, target.hasFma)
+            .extremum(expr, self(expr.inits()[0]), self(update[update[0].is(Kind::Accumulator)]),
+                      update.applies(arith::maximumF));
     if (!expr.is(Kind::Apply) || !type || !(type.isF32() || type.isF64() || type.isF16() || type.isBF16()))
       return {};
     if (expr.applies(math::powF) || expr.applies(math::fPowI))

@@ -1,15 +1,28 @@
 // The table of targets.
 #include "shale/plan/Options.h"
 
+#include "shale/support/Error.h"
+
 namespace shale::plan {
+
+Target Target::named(StringRef instructionSet) {
+  static const std::pair<StringRef, Target> targets[] = {
+      {"sse2", {}},
+      {"avx2", {.vectorBits = 256, .hasFma = true}},
+      {"avx512", {.vectorBits = 512, .vectorRegisters = 32, .hasFma = true, .secondCacheBytes = 1 << 20}},
+      {"neon", {.vectorRegisters = 32, .hasFma = true, .firstCacheBytes = 64 << 10}}};
+  for (const auto &[name, target] : targets)
+    if (name == instructionSet)
+      return target;
+  fail({}, "expected one of ", llvm::make_first_range(targets), ", but found '", instructionSet, "'");
+}
 
 Target Target::describe(StringRef architecture, StringRef features) {
   auto has = [&](StringRef feature) { return llvm::is_contained(llvm::split(features, ','), feature); };
-  if (architecture == "aarch64")
-    return {.vectorBits = 128, .vectorRegisters = 32, .hasFma = true, .firstCacheBytes = 64 << 10};
-  if (has("+avx512f"))
-    return {.vectorBits = 512, .vectorRegisters = 32, .hasFma = true, .secondCacheBytes = 1 << 20};
-  return {.vectorBits = has("+avx") ? 256U : 128U, .hasFma = has("+fma")};
+  return named(architecture == "aarch64"     ? "neon"
+               : has("+avx512f")             ? "avx512"
+               : has("+avx2") && has("+fma") ? "avx2"
+                                             : "sse2");
 }
 
 } // namespace shale::plan

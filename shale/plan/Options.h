@@ -9,6 +9,8 @@ namespace shale::plan {
 struct Target {
   /// From an LLVM architecture name and feature string, such as "x86_64" and "+avx2,+fma".
   static Target describe(StringRef architecture, StringRef features);
+  /// Fails unless the name is sse2, avx2, avx512 or neon.
+  static Target named(StringRef instructionSet);
 
   unsigned vectorBits = 128;
   unsigned vectorRegisters = 16;

@@ -157,7 +157,11 @@ private:
   /// A block of the reduction's results stays in registers while it runs.
   void scheduleBlocks(Expr reduction) {
     kind = isContraction(reduction) ? "contraction" : "reduction";
-    tiles = chooseRegisterTile(nest, reduction, target);
+    // A plain reduction with lanes of its own has chains enough, and does best to stream one row at a time.
+    if (reduction->tile.lanes && !isContraction(reduction))
+      tileMap({}, nest.lane, value);
+    else
+      tiles = chooseRegisterTile(nest, reduction, target);
     Expr scheduled = reduction;
     if (reduction.uses(nest.lane))
       scheduled = packOperands(reduction);
@@ -195,7 +199,7 @@ private:
         packed = inScratch(operand, reduction.vars(), width);
       if (parallel & ~operand->free) {
         outside |= operand->free;
-        isResident &= bytes <= double(target.secondCacheBytes) / 2 && !before.contains(lane);
+        isResident &= bytes <= double(target.secondCacheBytes) * 0.6 && !before.contains(lane);
       }
       reduction = substitute(reduction, operand, packed);
     }
@@ -206,8 +210,11 @@ private:
 
   bool isWorthPacking(Expr operand, double bytes) {
     double uses = volume(order, ~operand->free), blocks = uses;
-    for (Expr var : order)
+    for (Expr var : order) {
+      if (operand.uses(var) && var != nest.lane && tileOf(var).unroll > 1)
+        return false;
       blocks /= operand.uses(var) ? 1 : tileOf(var).unroll;
+    }
     if (!operand.is(Kind::Read) || !isContiguous(operand, nest.lane))
       return blocks > 1;
     double stored = estimate(graph.count(operand[0].tensor())) * double(storageBytes(operand->type));
@@ -286,7 +293,7 @@ private:
     if (wanted.known() && outer.known() && blocks.known() && *wanted.known() >= target.cores) {
       // Few tasks must share out evenly among the cores, and few blocks among the tasks.
       int64_t count = *parts.known();
-      while (*outer.known() * count % target.cores && *outer.known() * count < tasksPerCore * target.cores)
+      while (*outer.known() * count % target.cores && *outer.known() * count < 2 * tasksPerCore * target.cores)
         ++count;
       parts = pool.index(count > 1 && *blocks.known() < 4 * count && *blocks.known() % count ? *blocks.known() : count);
     }

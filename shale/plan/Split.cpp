@@ -15,6 +15,12 @@ int64_t chunkFor(Expr reduction, ArrayRef<Expr> outer) {
   auto chunk = int64_t(std::max(depth / inner, 1.0));
   if (!first.extent().known())
     return results < 4 ? chunk : 0;
+  // Whole rows are tasks enough if there are several; columns side by side make only one.
+  bool isAlongRows = llvm::any_of(collect(reduction.updates(), Kind::Load), [&](Expr load) {
+    return !load->operands.empty() && load->operands.back().uses(reduction.vars().back());
+  });
+  if (isAlongRows && !contracts && results >= 8)
+    return 0;
   bool isDeep = contracts
                     ? volume(reduction.vars()) >= 16 * depth && results <= 256 * 256 && reduction.vars().size() == 1
                     : results <= fewResults * 4 && volume(reduction.vars()) >= std::max(4 * depth, 16 * results);

@@ -128,6 +128,8 @@ private:
     blocks *= others;
     if (cycles > worthSharing) // Some cores idle during the last blocks.
       cycles *= std::ceil(blocks / target.cores) * target.cores / blocks;
+    if (extent(2) % counts[2] != 0) // Panels of unequal width share out badly.
+      cycles *= 1.02;
     return cycles + code * cyclesPerInstruction;
   }
 

@@ -65,6 +65,9 @@ std::vector<Flag> compileFlags(CompileOptions &options) {
        turnOn(options.strictFp)},
       {"explain", "", "Describe each kernel on standard error",
        [&](StringRef value) { options.explanation = isOn(value) ? &llvm::errs() : nullptr; }},
+      {"tiles-for", "=ISA",
+       "Choose vector widths and tiles as for sse2, avx2, avx512 or neon, whatever the processor is",
+       [&](StringRef name) { options.tilesFor = plan::Target::named(name); }},
       {"print-after", "[=STAGES]", "Print the IR after select, check, simplify, plan, bufferize or lower", printStages},
       {"shared-libs", "=A,B", "Look for external functions in these libraries",
        [&](StringRef paths) {
