@@ -8,7 +8,7 @@
 namespace shale::plan {
 namespace {
 
-constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, libraryCost = 20, horizontalCost = 10,
+constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, libraryCost = 20, horizontalCost = 6,
                  latency = 3;
 
 class Estimator {

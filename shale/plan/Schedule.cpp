@@ -101,7 +101,7 @@ private:
         tile.unroll = !isContraction(expr) && estimate(last.extent()) >= 2 * chains * tile.lanes ? chains : 1;
       else
         for (Expr read : collect(expr.updates(), Kind::Read)) {
-          if (nest.lane && transposedVar(read, nest.lane, last))
+          if (nest.lane && beside == 1 && transposedVar(read, nest.lane, last))
             tile.unroll = nest.lanes;
           else if (last.extent().known() && *last.extent().known() <= shortWindow && beside > 1 && overlaps(read, last))
             tile.unroll = *last.extent().known();

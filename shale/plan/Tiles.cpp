@@ -24,6 +24,10 @@ public:
         work += operationCost(expr, nest.lanes);
       return !expr.is(Kind::Reduce);
     });
+    isTransposing =
+        nest.lane && llvm::any_of(reads, [&](Expr read) {
+          return !(setOf(nest.vars) & ~read->free) && transposedVar(read, nest.lane, reduction.vars().back());
+        });
     // Rows are worth most where vectors can be shared between them.
     Exprs rows(llvm::make_filter_range(nest.vars, [&](Expr var) { return var != nest.lane && reduction.uses(var); }));
     sortBy(rows, [&](Expr var) { return sharesVectors(var); });
@@ -66,6 +70,9 @@ private:
   int64_t most(unsigned direction) const {
     constexpr int64_t longest = 16, mostWithPointers = 8, aliasingBytes = 4096;
     int64_t limit = longest;
+    // A block that is transposed in registers takes half of them.
+    if (isTransposing)
+      return 1;
     // Rows that need a pointer each, or that fall in one cache set, must be few.
     for (Expr read : reads)
       if (direction != 2 && read.uses(vars[direction])) {
@@ -91,6 +98,11 @@ private:
     for (Expr read : reads)
       if (copies(read, counts) < block && read.uses(vars[2] ? vars[2] : vars[1]))
         held += copies(read, counts);
+    // Prefetchers follow only so many streams.
+    constexpr int64_t mostStreams = 8;
+    if (counts[0] * counts[1] > mostStreams &&
+        llvm::any_of(reads, [&](Expr read) { return read.uses(vectorVar) && copies(read, counts) == block; }))
+      return false;
     int64_t temporaries = work > 0.5 ? 2 : 1;
     return block * accumulators + held + temporaries <= target.vectorRegisters;
   }
@@ -139,6 +151,7 @@ private:
   Expr vectorVar;
   double depth, work = 0;
   int64_t accumulators;
+  bool isTransposing;
   std::array<Expr, directions> vars;
 };
 
