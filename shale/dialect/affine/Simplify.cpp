@@ -173,6 +173,27 @@ void dropSlackBounds(Applied &bound, bool isMax) {
   bound.map = bound.map.withResults(kept);
 }
 
+/// The most common subscripts and bounds, which have nothing to simplify: each result is another loop counter or
+/// function argument, or a constant, and they use all the inputs in order.
+bool isPlain(AffineMap map, Values inputs) {
+  std::array<unsigned, 2> next{};
+  for (AffineExpr result : map.results()) {
+    if (result.isConstant())
+      continue;
+    if (result.isBinary() || result.position() > next[result.isDim()])
+      return false;
+    next[result.isDim()] = std::max(next[result.isDim()], result.position() + 1);
+  }
+  if (next[0] + next[1] != inputs.size() || inputs.size() > 8)
+    return false;
+  return llvm::all_of(llvm::seq(inputs.size()), [&](size_t index) {
+    Value input = inputs[index];
+    return !llvm::is_contained(inputs.takeFront(index), input) &&
+           (index < map.numDims() ? bool(loopOf(input))
+                                  : input.isArgument() && input.block()->parent().has(AffineScope));
+  });
+}
+
 bool update(Op op, FieldId mapField, FieldId inputsField, const Applied &applied) {
   if (op.attribute(mapField) == applied.map && Values(op.operandUses(inputsField)).equals(applied.inputs))
     return false;
@@ -183,7 +204,7 @@ bool update(Op op, FieldId mapField, FieldId inputsField, const Applied &applied
 
 bool foldBound(For op, FieldId mapField, FieldId inputsField, bool isMax) {
   Applied bound{op.attribute(mapField).cast<AffineMap>(), Values(op.operandUses(inputsField)).toList()};
-  if (bound.inputs.empty() && bound.map.singleConstant())
+  if (bound.map.numResults() == 1 && bound.map.numDims() == 0 && isPlain(bound.map, bound.inputs))
     return false;
   if (Number constant = constantExtreme(bound.map, bound.inputs, isMax))
     return update(op, mapField, inputsField, {AffineMap::constant(op.context(), *constant)});
@@ -374,6 +395,8 @@ bool composeInputs(Op op, Rewriter &rewriter) {
   FieldId mapField = op.def().idOf(*op.def().field("map")), inputsField = op.def().idOf(*op.def().field("inputs"));
   auto map = op.attribute(mapField).cast<AffineMap>();
   Values inputs = op.operandUses(inputsField);
+  if (isPlain(map, inputs))
+    return false;
   Applied applied{map, inputs.toList()};
   applied.compose();
   if (applied.map != map || !inputs.equals(applied.inputs))
