@@ -96,6 +96,8 @@ void checkFields(Op op) {
       if (size_t given = valuesOf(op, field).size(); marked != given)
         op.fail("has ", counted(given, "value"), " in '", field.name, "', but '", field.irName, "' marks ", marked,
                 " as dynamic");
+      for (Value value : valuesOf(op, field))
+        op.require(value.type().isIndex(), "has ", value.type(), " in '", field.name, "', which must be index");
     }
   }
   if (hasLinks)

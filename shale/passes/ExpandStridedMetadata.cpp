@@ -114,8 +114,6 @@ Descriptor describeDense(Builder &builder, Value buffer, const MixedList &sizes,
   return result;
 }
 
-bool isExpandedView(Op op) { return op.is(subView, expandShape, collapseShape); }
-
 bool expandView(Op op, Rewriter &rewriter) {
   Type type = op.result().type();
   Descriptor parts = describeView(rewriter, op);
@@ -132,20 +130,11 @@ bool expandView(Op op, Rewriter &rewriter) {
                                  rewriter.create(reinterpretCast, {parts.base, offset, sizes, strides, type}));
 }
 
-/// Whether `op` ends a long chain of views. Each view in one is expanded once, not again for each that follows it.
-bool endsLongChain(Op op) {
-  constexpr unsigned longChain = 8;
-  unsigned length = 0;
-  for (; length < longChain && isExpandedView(op); op = op.operand(0).producer())
-    ++length;
-  return length == longChain;
-}
-
 std::optional<Descriptor> describeProducer(ExtractStridedMetadata op, Builder &builder) {
   Value buffer = op.source();
   Op producer = buffer.producer();
   auto type = buffer.type().cast<MemRefType>();
-  if (isExpandedView(producer))
+  if (isSliceOrReshape(producer))
     return describeView(builder, producer);
   if (producer.is(alloc, alloca_, getGlobal) && type.hasIdentityLayout())
     return describeDense(builder, buffer, mix(type.shape(), producer.operands()), op.base().isUsed());
@@ -163,10 +152,6 @@ std::optional<Descriptor> describeProducer(ExtractStridedMetadata op, Builder &b
 
 bool resolveMetadata(ExtractStridedMetadata op, Rewriter &rewriter) {
 
-  if (Op view = op.source().producer(); endsLongChain(view)) {
-    rewriter.startAt(view);
-    return expandView(view, rewriter);
-  }
   std::optional<Descriptor> parts = describeProducer(op, rewriter);
   if (!parts)
     return false;
@@ -196,7 +181,7 @@ const PassDef pass({
                                                  .add(collapseShape, expandView)
                                                  .add(extractStridedMetadata, resolveMetadata)
                                                  .add(extractAlignedPointer, pointerOfSource);
-          applyGreedily(root, patterns);
+          rewriteViews(root, patterns);
         },
 });
 

@@ -246,7 +246,7 @@ const PassDef memrefPass({
               set.addErased(*def, accessMemRef);
             return set.add(memref::subView, joinSubViews);
           }();
-          applyGreedily(root, patterns);
+          memref::rewriteViews(root, patterns);
         },
 });
 

@@ -139,11 +139,16 @@ bool frees(Op op) {
   return found || op.is(dealloc);
 }
 
-/// The op that frees `buffer`: null if none does, and nothing if several do.
+/// How many users, or ops in a block, dropClone looks at. It keeps the time linear.
+constexpr unsigned searchLimit = 1024;
+
+/// The op that frees `buffer`: null if none does, and nothing if several may.
 std::optional<Op> onlyDealloc(Value buffer) {
   Op found;
+  unsigned seen = 0;
   for (Op user : buffer.users())
-    if (user.is(memref::realloc, dealloc) || (user.is(memref::dealloc) && std::exchange(found, user)))
+    if (++seen > searchLimit || user.is(memref::realloc, dealloc) ||
+        (user.is(memref::dealloc) && std::exchange(found, user)))
       return std::nullopt;
   return found;
 }
@@ -160,8 +165,9 @@ bool dropClone(Clone op, Rewriter &rewriter) {
   Op redundant = *ofClone && ofClone->block() == op.block() ? *ofClone : *ofSource;
   if (!redundant || redundant.block() != op.block())
     return false;
+  unsigned seen = 0;
   for (Op between = op.next(); between != redundant; between = between.next())
-    if (!between || frees(between))
+    if (!between || ++seen > searchLimit || frees(between))
       return false;
   replaceWithCast(op, rewriter, op.source());
   return rewriter.erase(redundant);

@@ -1,7 +1,8 @@
-// The offset, sizes and strides of a memref, as far as they are known.
+// The offset, sizes and strides of a memref, as far as they are known; and what the passes on views share.
 #pragma once
 
 #include "shale/dialect/memref/Ops.h"
+#include "shale/rewrite/Greedy.h"
 
 namespace shale::memref {
 
@@ -21,5 +22,10 @@ inline Metadata metadataOf(ExtractStridedMetadata op) {
           MixedList(op.strides().begin(), op.strides().end())};
 }
 inline Metadata metadataOf(ReinterpretCast op) { return {op.offsets().front(), op.sizes(), op.strides()}; }
+
+inline bool isSliceOrReshape(Op op) { return op.is(subView, expandShape, collapseShape); }
+
+/// MLIR's passes go bottom up, which is quadratic on a long chain of such views. If `root` has one, this goes top down.
+void rewriteViews(Op root, const PatternSet &patterns);
 
 } // namespace shale::memref

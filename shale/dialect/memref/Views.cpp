@@ -254,6 +254,17 @@ Value skipViews(Value value) {
   return value;
 }
 
+void rewriteViews(Op root, const PatternSet &patterns) {
+  constexpr unsigned longChain = 16;
+  bool chainsAreShort = root.walkPreorder([](Op op) {
+    unsigned length = 0;
+    for (; length < longChain && isSliceOrReshape(op); op = op.operand(0).producer())
+      ++length;
+    return length < longChain ? Walk::Continue : Walk::Stop;
+  });
+  applyGreedily(root, patterns, {.topDown = !chainsAreShort});
+}
+
 MixedList Metadata::entries() const {
   MixedList all{offset};
   all.append(sizes);

@@ -41,14 +41,54 @@ Folded foldDim(Dim op) {
   return slice && slice.source().type().rank() == type.rank() ? sliceSize(slice, *dimension).value() : Value();
 }
 
+/// The init that `value` is an update of; null if it is none.
+Value initOf(Value value) {
+  Op producer = value.producer();
+  return producer && producer.has(DestinationStyle) ? producer.def().inits(producer)[value.index()].get() : Value();
+}
+
+/// Makes every `dim` of an update of `origin`, however indirect, ask `origin`.
+void askOrigin(Value origin, Rewriter &rewriter) {
+  for (ValueList pending{origin}; !pending.empty();) {
+    Value value = pending.pop_back_val();
+    for (Use &use : value.uses()) {
+      Op user = use.user();
+      if (user.is(dim) && value != origin)
+        rewriter.setOperand(use, origin);
+      if (!user.has(DestinationStyle) || user.numResults() == 0)
+        continue;
+      size_t position = use.index() - user.def().inits(user).begin()->index();
+      if (position < user.numResults() && initOf(user.result(position)) == value)
+        pending.push_back(user.result(position));
+    }
+  }
+}
+
+/// On a long chain of updates, one sweep serves all the `dim` ops, each of which would else walk the whole of it.
+bool dimOfUpdate(Dim op, Rewriter &rewriter) {
+  constexpr unsigned longChain = 32;
+  Value origin = op.source();
+  unsigned length = 0;
+  for (; length < longChain && initOf(origin); ++length)
+    origin = initOf(origin);
+  if (length == longChain) {
+    // The count ends a cycle, which unreachable code may hold.
+    for (uint32_t steps = op.context().idLimit(); steps > 0 && initOf(origin); --steps)
+      origin = initOf(origin);
+    if (initOf(origin))
+      return false;
+    askOrigin(origin, rewriter);
+  }
+  return length > 0 && rewriter.setOperand(op.operandUses().front(), origin);
+}
+
 bool dimOfProducer(Dim op, Rewriter &rewriter) {
   Op producer = op.source().producer();
   if (producer.is(cast)) {
     Type type = producer.operand(0).type();
     return (!type.isRanked() || type.rank() > 0) && rewriter.replace(op, dim, {producer.operand(0), op.index()});
   }
-  if (producer && producer.has(DestinationStyle))
-    return rewriter.setOperand(op.operandUses().front(), producer.def().inits(producer)[op.source().index()].get());
+
   if (Reshape source = producer.as(reshape))
     return rewriter.replace(op, asIndex(rewriter, rewriter.create(extract, {source.shape(), {op.index()}})));
   return false;
@@ -251,7 +291,7 @@ const Def<Dim> dim(dimOp({
     .rules = {{"source", rule::AnyTensor}},
     .fold = foldDim,
     .foldInPlace = [](Dim op) { return knownDimension(op) && absorbTensorCasts(op); },
-    .simplify = {dimOfProducer},
+    .simplify = {dimOfUpdate, dimOfProducer},
 }));
 
 const Def<Rank> rank(rankOp({.name = "tensor.rank", .resultName = "rank", .rules = {{"source", rule::AnyTensor}}}));
