@@ -218,7 +218,7 @@ bool lowerExtract(vector::Extract op, Lowering &l) {
   Type type = loweredType(op.result().type());
   std::optional<MixedList> position = loweredPosition(l, op.position(), op.source().type());
   Value part = position ? partAt(l, l.lowered(op.source()), *position) : l.poisonOf(type);
-  return l.finish(op, part.type() == type ? part : l.splat(type, part));
+  return l.finish(op, part.type() == type ? part : type.isVector() ? l.splat(type, part) : l.lane(part, 0));
 }
 
 bool lowerInsert(vector::Insert op, Lowering &l) {

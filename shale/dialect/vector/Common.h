@@ -39,6 +39,10 @@ inline Position boxOf(InsertSlice op) {
   return box;
 }
 
+/// The first lane at a position in `whole`, whose values are constants or else `dynamic`. Nothing if that is unknown
+/// or outside.
+std::optional<int64_t> firstLane(ArrayRef<Mixed> position, Type whole, ArrayRef<int64_t> dynamic = {});
+
 /// An extract_strided_slice of this type. `offsets` may leave out inner dimensions that are taken whole.
 Value createSlice(Builder &builder, Value source, ArrayRef<int64_t> offsets, Type type);
 

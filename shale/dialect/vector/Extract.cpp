@@ -20,7 +20,8 @@ void verifyPosition(Op op, ArrayRef<int64_t> position, Type part, Type whole) {
     op.require(Size(index).isDynamic() || (index >= poisonIndex && index < lengthsOf(whole)[dim]), "has position ",
                index, " in dimension ", dim, " of ", whole, ", which is neither inside it nor -1 for poison");
   Type expected = innerType(whole, position.size());
-  bool extractsOneLane = op.is(extract) && part == VectorType::get({1}, whole.element()) && !expected.isVector();
+  auto isOneLane = [&](Type type) { return type == whole.element() || type == VectorType::get({1}, whole.element()); };
+  bool extractsOneLane = part != expected && op.is(extract) && isOneLane(part) && isOneLane(expected);
   op.require(part == expected || extractsOneLane, "selects ", expected, " in ", whole, ", but is written with ", part);
 }
 
@@ -139,7 +140,7 @@ Place throughInsertedSlices(Extract op) {
   return {};
 }
 
-/// Whether the result is a vector of one lane that stands for a scalar, which the folds leave alone.
+/// Whether the result is a vector of one lane that stands for a scalar, or the reverse, which the folds leave alone.
 bool wrapsScalar(Extract op) { return op.result().type().rank() + staticsOf(op).size() != op.source().type().rank(); }
 
 Place earlierPlace(Extract op) {
@@ -178,9 +179,10 @@ Folded foldExtract(Extract op) {
     if (Attr folded = foldSplatOrPoison(op))
       return folded;
     DenseAttr dense = constant.as<DenseAttr>();
-    if (!dense || !isKnown(position))
+    std::optional<int64_t> first = dense ? firstLane(op.position(), dense.type()) : std::nullopt;
+    if (!first)
       return {};
-    return type.isVector() ? foldLanes(op) : dense.element(laneAt(position, lengthsOf(dense.type())));
+    return type.isVector() ? dense.gathered(type, [&](int64_t lane) { return *first + lane; }) : dense.element(*first);
   }
   Place place = earlierPlace(op);
   return place && place.position.empty() && place.source.type() == type ? place.source : Value();
@@ -277,7 +279,8 @@ bool listPart(Extract op, Rewriter &rewriter) {
 }
 
 bool insertsConstant(Insert op) {
-  return op && op.value().constant().is<IntegerAttr, FloatAttr, DenseAttr>() && isKnown(staticsOf(op));
+  return op && op.value().constant().is<IntegerAttr, FloatAttr, DenseAttr>() &&
+         firstLane(op.position(), op.dest().type());
 }
 
 /// A chain of inserts into a large constant folds at its end, so that the constant is copied once.
@@ -303,7 +306,7 @@ Attr foldConstantInserts(Insert op) {
   for (Insert link : llvm::reverse(chain)) {
     Attr part = link.value().constant();
     write(part.is<DenseAttr>() ? part.cast<DenseAttr>() : DenseAttr::splat(VectorType::get({}, type.element()), part),
-          laneAt(staticsOf(link), type.lengths()));
+          *firstLane(link.position(), type));
   }
   return DenseAttr::fromBytes(type, bytes);
 }
@@ -389,7 +392,7 @@ bool broadcastElement(FromElements op, Rewriter &rewriter) {
 /// All the elements of one inner vector, in order, are a reshape of it.
 bool reshapeExtracted(FromElements op, Rewriter &rewriter) {
   Extract first = op.operand(0).producer(extract);
-  if (!first || !isFixed(first.source().type()) || !isKnown(staticsOf(first)))
+  if (!first || !isFixed(first.source().type()) || !isKnown(staticsOf(first)) || wrapsScalar(first))
     return false;
   ArrayRef<int64_t> lengths = lengthsOf(first.source().type()), outer = staticsOf(first);
   int64_t start = laneAt(outer, lengths), count = 1;

@@ -70,17 +70,17 @@ LaneMap shuffled(Shuffle op) {
   };
 }
 
-std::optional<int64_t> firstLane(ArrayRef<Mixed> list, ArrayRef<int64_t> dynamic, Type type) {
+} // namespace
+
+std::optional<int64_t> firstLane(ArrayRef<Mixed> list, Type whole, ArrayRef<int64_t> dynamic) {
   Position position;
-  for (auto [entry, length] : llvm::zip(list, lengthsOf(type))) {
-    position.push_back(entry.isLiteral() ? entry.literal() : dynamic.consume_front());
+  for (auto [entry, length] : llvm::zip(list, lengthsOf(whole))) {
+    position.push_back(entry.isLiteral() || dynamic.empty() ? entry.known().value_or(-1) : dynamic.consume_front());
     if (position.back() < 0 || position.back() >= length)
       return std::nullopt;
   }
-  return laneAt(position, lengthsOf(type));
+  return laneAt(position, lengthsOf(whole));
 }
-
-} // namespace
 
 bool movesLanes(Op op) {
   return op.is(broadcast, shapeCast, transpose, shuffle, interleave, deinterleave, fromElements, toElements, extract,
@@ -91,11 +91,11 @@ LaneMap laneMapOf(Op op, unsigned result, ArrayRef<int64_t> dynamic) {
   Type from = op.operand(0).type(), to = op.result(result).type();
   auto poison = [](int64_t) { return Lane{0, poisonIndex}; };
   if (auto view = op.as(extract)) {
-    std::optional<int64_t> first = firstLane(view.position(), dynamic, from);
+    std::optional<int64_t> first = firstLane(view.position(), from, dynamic);
     return first ? consecutive(*first) : poison;
   }
   if (auto view = op.as(insert)) {
-    std::optional<int64_t> first = firstLane(view.position(), dynamic, to);
+    std::optional<int64_t> first = firstLane(view.position(), to, dynamic);
     return first ? overwritten(*first, laneCount(from)) : poison;
   }
   if (op.is(broadcast)) {

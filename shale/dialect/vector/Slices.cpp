@@ -281,6 +281,10 @@ const Def<Deinterleave> deinterleave({
     .traits = Pure,
     .syntax = "$source attr-dict `:` type($source) `->` type($even)",
     .nameValues = [](Deinterleave op, NameValue name) { name(op.even(), "res1"), name(op.odd(), "res2"); },
+    .verify =
+        [](Deinterleave op) {
+          op.require(bool(halved(op.source().type())), "cannot halve the rows of ", op.source().type());
+        },
 });
 
 } // namespace shale::vector
