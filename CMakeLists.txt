@@ -1,5 +1,13 @@
 # Builds shale-opt, shale and, on request, their tests.
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  # Under pip nothing has set the machine up, so say what to install before the compiler is missed.
+  find_program(SHALE_CLANG clang++-22)
+  if(NOT SHALE_CLANG)
+    message(FATAL_ERROR "Shale needs clang 22 and LLVM 22. On Debian: apt-get install clang-22 lld-22 llvm-22-dev "
+                        "libzstd-dev zlib1g-dev, or run `make setup` in a checkout.")
+  endif()
+endif()
 project(Shale VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_C_STANDARD 17)
@@ -41,7 +49,6 @@ foreach(part shale_ir shale_engine shale_api shale_runtime)
 endforeach()
 target_link_libraries(shale_all INTERFACE ${SHALE_LLVM_LIBRARIES} ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 
-unset(CMAKE_POSITION_INDEPENDENT_CODE) # Only the libraries need it.
 file(GLOB shared_tool_sources CONFIGURE_DEPENDS shale/tools/common/*.cpp shale/tools/opt/*.cpp)
 list(FILTER shared_tool_sources EXCLUDE REGEX "Main\\.cpp$")
 add_library(shale_tools OBJECT ${shared_tool_sources})
@@ -56,11 +63,20 @@ if(SHALE_STATIC OR CMAKE_BUILD_TYPE STREQUAL Dev)
 endif()
 
 file(GLOB shale_sources CONFIGURE_DEPENDS shale/tools/shale/*.cpp)
-add_executable(shale ${shale_sources})
-target_link_libraries(shale PRIVATE shale_tools shale_all)
-target_precompile_headers(shale REUSE_FROM shale_tools)
+list(FILTER shale_sources EXCLUDE REGEX "Main\\.cpp$")
+add_library(shale_commands OBJECT ${shale_sources})
+target_link_libraries(shale_commands PUBLIC shale_tools)
+target_precompile_headers(shale_commands REUSE_FROM shale_tools)
+
+add_executable(shale shale/tools/shale/Main.cpp)
+target_link_libraries(shale PRIVATE shale_commands shale_tools shale_all)
 if(SHALE_STATIC)
   target_link_options(shale PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
+endif()
+
+option(SHALE_PYTHON "Define the Python package's target, which needs nanobind" OFF)
+if(SHALE_PYTHON)
+  add_subdirectory(python)
 endif()
 
 option(SHALE_TESTS "Define the test targets, which need GoogleTest" ON)

@@ -10,8 +10,12 @@ build: setup
 	cmake --preset $(PRESET) --log-level=WARNING
 	cmake --build --preset $(PRESET)
 
-test: build
-	cmake --build --preset $(PRESET) --target shale-unit-tests shale-properties
+# An extension module that is built with sanitizers cannot be loaded into a plain Python.
+WITH_PYTHON := $(if $(filter release,$(PRESET)),ON,OFF)
+
+test: setup $(VENV)/installed
+	cmake --preset $(PRESET) --log-level=WARNING -DSHALE_PYTHON=$(WITH_PYTHON) -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+	cmake --build --preset $(PRESET) --target all test-programs
 	ctest --preset $(PRESET)
 
 demo: build

@@ -16,6 +16,15 @@ add_custom_target(fuzz)
 
 add_executable(shale-properties property/Main.cpp)
 target_link_libraries(shale-properties PRIVATE shale_tools shale_all)
+
+# What `make test` builds beyond the product.
+add_custom_target(test-programs DEPENDS shale-unit-tests shale-properties)
+if(SHALE_PYTHON)
+  add_dependencies(test-programs shale-python)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
 set(SHALE_FUZZ_PROGRAMS 100000 CACHE STRING "How many programs `make fuzz` generates")
 math(EXPR native_programs "${SHALE_FUZZ_PROGRAMS} / 5")
 set(runner_libraries ${LLVM_LIBRARY_DIR}/libmlir_runner_utils.so,${LLVM_LIBRARY_DIR}/libmlir_c_runner_utils.so)

@@ -3,6 +3,7 @@
 
 #include "shale/interpreter/Interpreter.h"
 #include "shale/ir/Evaluator.h"
+#include "shale/support/Cancel.h"
 
 namespace shale::interpreter {
 
@@ -31,6 +32,7 @@ struct Budget {
 extern constinit thread_local Budget budget;
 
 inline void spend(int64_t steps) {
+  throwIfCancelled();
   if (steps > budget.steps) [[unlikely]]
     throw Stop{Ending::Exhausted, "is past the limit on steps"};
   budget.steps -= steps;

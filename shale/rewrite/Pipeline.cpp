@@ -1,6 +1,7 @@
 // Reads pipelines of passes, and runs them.
 #include "shale/ir/Verifier.h"
 #include "shale/rewrite/Pass.h"
+#include "shale/support/Cancel.h"
 #include "shale/support/Limits.h"
 
 namespace shale {
@@ -96,6 +97,7 @@ void Pipeline::run(Op root) const {
 
 void Pipeline::run(ArrayRef<Step> sequence, Op op) const {
   for (const Step &step : sequence) {
+    throwIfCancelled();
     if (step.pass) {
       auto runPass = [&] {
         if (step.pass->scope == PassScope::EachFunction)

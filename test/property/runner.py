@@ -3,9 +3,18 @@
 import subprocess
 import sys
 
-LOWERING = """--lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf --lower-affine
-    --convert-complex-to-standard --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm
-    --reconcile-unrealized-casts""".split()
+LOWERING = [
+    "--lower-vector-mask",
+    "--lower-vector-multi-reduction",
+    "--convert-vector-to-scf",
+    "--lower-affine",
+    "--convert-complex-to-standard",
+    "--arith-expand",
+    "--convert-scf-to-cf",
+    "--convert-vector-to-llvm",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+]
 
 
 def output(command, text=""):

@@ -7,6 +7,9 @@
 
 namespace shale::command {
 
+/// All of `shale`, given the arguments after the program's name.
+int shaleMain(ArrayRef<char *> arguments);
+
 int run(ArrayRef<char *> arguments);
 int check(ArrayRef<char *> arguments);
 int compile(ArrayRef<char *> arguments);

@@ -1,0 +1,138 @@
+"""Compiling and calling programs."""
+
+import multiprocessing
+import pickle
+import resource
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import shale
+
+ADD = """
+func.func @forward(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %sum = linalg.add ins(%a, %b : tensor<?x?xf32>, tensor<?x?xf32>) outs(%a : tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %sum : tensor<?x?xf32>
+}"""
+BUMP = """
+func.func @bump(%m: memref<?xi32>, %by: i32) -> i32 {
+  %c1 = arith.constant 1 : index
+  %old = memref.load %m[%c1] : memref<?xi32>
+  %new = arith.addi %old, %by : i32
+  memref.store %new, %m[%c1] : memref<?xi32>
+  return %old : i32
+}"""
+GRID = np.arange(24, dtype=np.float32).reshape(4, 6)
+
+
+@pytest.fixture(scope="module")
+def add():
+    return shale.compile(ADD)
+
+
+@pytest.fixture(params=["native", "interpreted"])
+def runner(request):
+    if request.param == "native":
+        return shale.compile
+    return lambda text: lambda *arguments: shale.interpret(text, *arguments)
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+@pytest.mark.parametrize("a", [GRID, GRID.T, GRID[::2, ::-3], np.asfortranarray(GRID), GRID[:0], GRID[:1, :1]])
+def test_any_layout_gives_the_right_result_and_is_not_written(add, a):
+    before = a.copy()
+    np.testing.assert_array_equal(add.forward(a, a), 2 * before)
+    np.testing.assert_array_equal(add(OnlyDLPack(a), a), 2 * before)
+    np.testing.assert_array_equal(a, before)
+
+
+@pytest.mark.parametrize(
+    ("element", "dtype"),
+    [("i1", "?"), ("i8", "i1"), ("ui16", "u2"), ("index", "i8"), ("f16", "f2"), ("complex<f64>", "c16")],
+)
+def test_element_types_and_rank_zero(runner, element, dtype):
+    same = runner(f"func.func @f(%a: tensor<{element}>) -> tensor<{element}> {{ return %a : tensor<{element}> }}")
+    given = np.ones((), dtype)
+    result = same(given)
+    assert (result.dtype, result.shape, result) == (given.dtype, (), given)
+    assert not np.shares_memory(result, given)
+
+
+def test_memrefs_are_updated_and_must_be_writable(runner):
+    bump, cells = runner(BUMP), np.arange(6, dtype=np.int32)
+    assert bump(cells[::2], 40) == 2
+    assert cells.tolist() == [0, 1, 42, 3, 4, 5]
+    cells.flags.writeable = False
+    with pytest.raises(shale.Error, match="must be writable"):
+        bump(cells, 1)
+
+
+@pytest.mark.parametrize("wrong", [GRID.astype(np.float64), GRID.astype(">f4"), GRID[0], [[1.0]], None])
+def test_a_wrong_argument_is_named(add, wrong):
+    with pytest.raises(shale.Error, match=r"argument 1 .* wants tensor<\?x\?xf32>"):
+        add(GRID, wrong)
+
+
+@pytest.mark.parametrize("wrong", [2**32, 1.5])
+def test_a_scalar_is_never_cast_silently(runner, wrong):
+    with pytest.raises(shale.Error, match="argument 1"):
+        runner(BUMP)(np.zeros(2, np.int32), wrong)
+
+
+def test_a_failed_check_is_a_located_error(runner):
+    with pytest.raises(shale.Error, match=r":3:10: error"):
+        runner(ADD)(GRID, GRID[:2])
+
+
+def test_results_outlive_their_program():
+    result = shale.compile(ADD)(GRID, GRID)
+    shale.compile(ADD)(GRID + 1, GRID)
+    np.testing.assert_array_equal(result, 2 * GRID)
+
+
+def test_threads_fork_and_pickle(add):
+    big = np.ones((600, 600), np.float32)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda n: add(big * n, big).mean(), range(16))) == list(range(1, 17))
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(add, (big, big)).mean() == 2
+    assert pickle.loads(pickle.dumps(add))(big, big).mean() == 2
+
+
+def test_memory_stays_flat(add):
+    def peak_after(calls):
+        for _ in range(calls):
+            add(GRID, GRID)
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    start = peak_after(1000)
+    assert peak_after(100_000) - start < 1024
+
+
+def test_ctrl_c_stops_the_interpreter():
+    forever = "func.func @main() { cf.br ^again ^again: cf.br ^again }"
+    interrupt = "threading.Timer(0.2, os.kill, (os.getpid(), 2)).start()"
+    script = f"import os, shale, threading; {interrupt}; shale.interpret({forever!r})"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert done.returncode == -signal.SIGINT
+    assert "KeyboardInterrupt" in done.stderr
+
+
+def test_check():
+    assert shale.check(ADD)
+    assert shale.check(ADD, passes="linalg-generalize-named-ops,canonicalize")
+    (verdict,) = shale.check(ADD, ADD.replace("linalg.add", "linalg.mul")).verdicts
+    assert (verdict.function, verdict.kind) == ("forward", "different")
+
+
+def test_the_command():
+    done = subprocess.run([sys.executable, "-m", "shale", "opt"], input=ADD, capture_output=True, text=True)
+    assert done.stdout.strip() == str(shale.parse(ADD)).strip()
