@@ -10,50 +10,54 @@
 
 namespace shale {
 
-/// As in MLIR, each `dim` is traced back by itself, which is quadratic on a chain of ops. So after a fixed amount of
-/// that work, each size is computed once, just after its op, and shared.
-class Resolver {
-public:
-  void run(Op root) {
-    auto pattern = [this](shaped::Dim op, Rewriter &rewriter) { return resolve(op, rewriter); };
-    PatternSet patterns = PatternSet().add(tensor::dim, pattern).add(memref::dim, pattern);
-    applyGreedily(root, patterns);
-    for (Op holder : holders.values())
-      holder.erase();
-    if (!holders.empty())
-      applyGreedily(root, PatternSet());
-  }
-
-private:
-  static constexpr unsigned unsharedSteps = 10000;
-
-  bool resolve(shaped::Dim op, Rewriter &rewriter) {
-    Value source = op.source();
-    if (scf::Forall loop = source.isArgument() ? source.block()->parent().as(scf::forall) : scf::Forall())
-      return rewriter.setOperand(op.operandUses().front(), loop.inits()[source.index() - loop.rank()]);
-    std::optional<unsigned> dimension = shaped::knownDimension(op);
-    if (!dimension || source.isArgument())
-      return false;
-    if (Op holder = holders.lookup({source, *dimension}))
-      return rewriter.replace(op, holder.operands());
-    bool shares = steps >= unsharedSteps;
-    Builder builder = shares ? rewriter.after(source.producer()) : rewriter;
-    std::optional<Mixed> resolved = shaped::resolveSize(builder, source, *dimension);
-    if (!resolved)
-      return false;
-    ++steps;
-    Value size = builder.materialize(*resolved);
-    if (shares)
-      holders[{source, *dimension}] = Builder(op.context()).create(builtin::unrealizedCast, {{size}, {size.type()}});
-    return rewriter.replace(op, size);
-  }
-
-  unsigned steps = 0;
-  /// Ops in no block, each of which keeps a size alive and follows its replacements.
-  DenseMap<std::pair<Value, unsigned>, Op> holders;
-};
+bool resolveDim(shaped::Dim op, Rewriter &rewriter) {
+  Value source = op.source();
+  if (scf::Forall loop = source.isArgument() ? source.block()->parent().as(scf::forall) : scf::Forall())
+    return rewriter.setOperand(op.operandUses().front(), loop.inits()[source.index() - loop.rank()]);
+  std::optional<unsigned> dimension = shaped::knownDimension(op);
+  std::optional<Mixed> size = dimension ? shaped::resolveSize(rewriter, source, *dimension) : std::nullopt;
+  return size && rewriter.replace(op, rewriter.materialize(*size));
+}
 
 namespace {
+
+void applyToDims(Op root, function_ref<bool(shaped::Dim, Rewriter &)> pattern, const GreedyOptions &options = {}) {
+  applyGreedily(root, PatternSet().add(tensor::dim, pattern).add(memref::dim, pattern), options);
+}
+
+/// Computes each size once, just after its op.
+void resolveAndShare(Op root) {
+  // Ops in no block, each of which keeps a size alive and follows its replacements.
+  DenseMap<std::pair<Value, unsigned>, Op> holders;
+  auto share = [&](shaped::Dim op, Rewriter &rewriter) {
+    std::optional<unsigned> dimension = shaped::knownDimension(op);
+    if (!dimension || op.source().isArgument())
+      return resolveDim(op, rewriter);
+    std::pair key(op.source(), *dimension);
+    Builder builder = rewriter.after(op.source().producer());
+    if (!holders.contains(key)) {
+      std::optional<Mixed> size = shaped::resolveSize(builder, op.source(), *dimension);
+      if (!size)
+        return false;
+      holders[key] =
+          Builder(op.context()).create(builtin::unrealizedCast, {{builder.materialize(*size)}, {op.context().index}});
+    }
+    return rewriter.replace(op, holders[key].operands());
+  };
+  applyToDims(root, share, {.topDown = true});
+  for (Op holder : holders.values())
+    holder.erase();
+  applyGreedily(root, PatternSet());
+}
+
+/// MLIR traces each `dim` back by itself, which is quadratic on a chain of ops, so that gets a fixed number of steps.
+void resolveAll(Op root, const PassOptions &) {
+  unsigned steps = 10000;
+  applyToDims(root,
+              [&](shaped::Dim op, Rewriter &rewriter) { return steps > 0 && resolveDim(op, rewriter) && steps-- > 0; });
+  if (steps == 0)
+    resolveAndShare(root);
+}
 
 // No op that we have gives the shape of an unranked result, so the two passes are one.
 PassSpec resolveDims(StringRef name) {
@@ -61,7 +65,7 @@ PassSpec resolveDims(StringRef name) {
       .name = name,
       .summary = "Compute the sizes of ops' results from their operands",
       .options = {{"error-on-pattern-iteration-limit", "Accepted and ignored", "true"}},
-      .run = [](Op root, const PassOptions &) { Resolver().run(root); },
+      .run = resolveAll,
   };
 }
 
