@@ -1,4 +1,5 @@
 // --cse: replaces an op by an equivalent one that dominates it, and erases dead ops.
+#include "shale/dialect/vector/Ops.h"
 #include "shale/ir/Dominance.h"
 #include "shale/ir/Equivalence.h"
 #include "shale/rewrite/Pass.h"
@@ -84,7 +85,8 @@ private:
   void simplify(Block &block, KnownOps &known) {
     uint32_t writes = 0;
     for (Op op : block.ops()) {
-      if (!op.regions().empty() && (op.def().traits & (IsolatedFromAbove | Unregistered)))
+      // An op under a mask does not compute what an equal one outside does.
+      if (!op.regions().empty() && ((op.def().traits & (IsolatedFromAbove | Unregistered)) || op.is(vector::mask)))
         simplifyIsolated(op);
       else
         for (Region *region : op.regions())
