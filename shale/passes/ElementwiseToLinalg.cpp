@@ -55,7 +55,9 @@ static const PassDef pass({.name = "convert-elementwise-to-linalg",
                              // Last first, so that each op folds against its original operands, as in MLIR.
                              for (Op op : llvm::reverse(ops)) {
                                Rewriter rewriter(op);
-                               rewriter.tryFold(op);
+                               // The first fold may only move a constant to the right.
+                               if (rewriter.tryFold(op) && !op.isErased())
+                                 rewriter.tryFold(op);
                                if (!op.isErased())
                                  convertElementwise(op, rewriter);
                              }

@@ -221,6 +221,13 @@ bool forgetOverwrittenInits(Structured op, Rewriter &rewriter) {
   return changed;
 }
 
+/// Takes as long as the shorter list of uses.
+bool hasMoreUses(Value a, Value b) {
+  auto ofA = a.uses(), ofB = b.uses();
+  auto always = [](Use &, Use &) { return true; };
+  return std::mismatch(ofA.begin(), ofA.end(), ofB.begin(), ofB.end(), always).first != ofA.end();
+}
+
 /// Drops operands that are unused or repeat an earlier one, and results that are unused or repeat an earlier one.
 bool dropNeedlessOperands(Structured op, Rewriter &rewriter) {
   ArrayRef<AffineMap> maps = op.maps();
@@ -259,6 +266,9 @@ bool dropNeedlessOperands(Structured op, Rewriter &rewriter) {
                                 : std::pair(seen.end(), true);
     survivors[operand.index()] = isNew ? operands.values.size() : earlier->second;
     if (!isNew) {
+      // Where their order allows, the argument with more uses is the one that stays.
+      if (earlier->second + 1 == operands.values.size() && hasMoreUses(argument, operands.arguments.back()))
+        operands.arguments.back() = argument;
       countSizers(op.map(operand), -1);
       continue;
     }

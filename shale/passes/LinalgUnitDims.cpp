@@ -203,7 +203,7 @@ const PassDef
             bool usesSlices = options.flag("use-rank-reducing-slices");
             root.walk([&](Op op) {
               Rewriter rewriter(op);
-              if (op.is(generic))
+              if (op.is(generic) && Structured(op).numLoops() != 0)
                 dropUnitLoops(Structured(op), rewriter, usesSlices);
               else if (op.is(tensor::pad))
                 dropUnitDims(tensor::Pad(op), rewriter, usesSlices);

@@ -110,7 +110,13 @@ std::vector<Pattern> packPatterns() {
 }
 
 std::vector<Pattern> unpackPatterns() {
-  return {tileBeforeCasts, cancelRoundTrip, skipOverwrittenInit, unpackIntoSlice, spreadUntiledSizes};
+  return {tileBeforeCasts, [](Unpack op, Rewriter &rewriter) {
+            // As in MLIR, an unpack of a pack either cancels or stays as it is.
+            if (op.source().producer(pack))
+              return cancelRoundTrip(op, rewriter);
+            return skipOverwrittenInit(op, rewriter) || unpackIntoSlice(op, rewriter) ||
+                   spreadUntiledSizes(op, rewriter);
+          }};
 }
 
 } // namespace shale::linalg
