@@ -127,6 +127,13 @@ Value Emitter::gather(Expr read, Binding &lane) {
   return builderFor(read).create(vector::gather, {buffer, zero, offsets, inUse, zeros});
 }
 
+Value Emitter::prefetch(Expr expr) {
+  constexpr int64_t secondLevel = 2;
+  Value buffer = evaluate(expr[0]), index = evaluate(expr[1]);
+  builderFor(expr).create(memref::prefetch, {buffer, index, false, secondLevel, true});
+  return index;
+}
+
 void Emitter::store(Expr place, Expr element) {
   Binding *lane = laneOf(place);
   Value value = spread(element, lane), buffer = evaluate(place[0]), index = evaluate(pinned(place[1]));

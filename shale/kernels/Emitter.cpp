@@ -124,6 +124,7 @@ Value Emitter::compute(Expr expr) {
   case Kind::Choice: return spread(expr[1 + bindings[expr[0]->number].position], laneOf(expr));
   case Kind::Reduce: return reduce(expr);
   case Kind::Read: return load(expr);
+  case Kind::Prefetch: return prefetch(expr);
   default: llvm_unreachable("origins and accumulators are bound by their loops");
   }
 }

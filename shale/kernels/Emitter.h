@@ -69,6 +69,7 @@ private:
   Value loadStrided(Expr read, Expr address, int64_t stride, int64_t count, unsigned lanes);
   Value loadTransposed(Expr read, Binding &lane, Binding &rows, int64_t count);
   Value gather(Expr read, Binding &lane);
+  Value prefetch(Expr expr);
   void store(Expr place, Expr element);
 
   // Loops: Loops.cpp.

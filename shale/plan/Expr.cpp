@@ -16,6 +16,8 @@ constexpr double typicalSize = 256;
 uint64_t keyOf(llvm::hash_code hash) { return uint64_t(hash) >> 1; }
 
 bool isPositive(Expr expr) {
+  if (expr.applies(arith::maxSI))
+    return isPositive(expr[0]) || isPositive(expr[1]);
   if (expr.is(Kind::Constant))
     return expr.attr().cast<IntegerAttr>().value().isStrictlyPositive();
   return expr.known() > 0;

@@ -34,7 +34,7 @@ enum class Kind : uint8_t {
   Term,        ///< `number` times its operands. With Sum, this is the normal form of index arithmetic.
   Sum,         ///< Of two or more unlike terms.
   Apply,       ///< A scalar operation, or a check, which has no type.
-  After,       ///< Its second operand, once the check that is its first has passed.
+  After,       ///< Its second operand, once the check or Prefetch that is its first has run.
   Choice,      ///< Of its later operands, the one that the first picks: a variable whose loop is wholly unrolled.
   Reduce,      ///< `number` variables, then initial values, then as many updates. Gives the first accumulator.
   Load,        ///< An element of a tensor, by its indices. Choosing layouts turns it into a Read.
@@ -42,6 +42,7 @@ enum class Kind : uint8_t {
   Buffer,      ///< The storage of a tensor.
   Table,       ///< A buffer that holds its first operand for all values of the others. Rewrites treat it as a leaf.
   Scratch,     ///< Buffer `number` of a task, of as many elements as its operand says.
+  Prefetch,    ///< A buffer and an address, which need not be inside it.
   Store,       ///< A Read that names a place, and the value to put there.
   Loop,        ///< A variable, its first value, its end, then statements.
 };

@@ -1,7 +1,7 @@
 // Building blocks of the graph, and the order of the planning stages.
 #include "shale/plan/Graph.h"
 
-#include "shale/dialect/arith/Ops.h"
+#include "shale/dialect/math/Ops.h"
 
 namespace shale::plan {
 namespace {
@@ -84,12 +84,17 @@ bool Graph::mayReorder(Expr reduction) const {
 }
 
 bool isContraction(Expr reduction) {
-  Exprs factors = collect(reduction.updates(), [](Expr expr) {
-    return expr.is(Kind::Load) || expr.is(Kind::Read) || expr.is(Kind::Reduce);
-  });
   VarSet summed = setOf(reduction.vars());
-  llvm::erase_if(factors, [&](Expr factor) { return !(factor->free & summed); });
-  return llvm::any_of(factors, [&](Expr factor) { return setOf(factors) & ~summed & ~factor->free; });
+  auto isProduct = [](Expr expr) {
+    return expr.applies(math::fma) || expr.applies(arith::mulF) || expr.applies(arith::mulI);
+  };
+  return llvm::any_of(collect(reduction.updates(), [&](Expr expr) { return isProduct(expr) || expr.is(Kind::Reduce); }),
+                      [&](Expr product) {
+                        if (!isProduct(product))
+                          return false;
+                        VarSet a = product[0]->free, b = product[1]->free;
+                        return (a & summed) && (b & summed) && ((a ^ b) & ~summed & ~accumulatorBit);
+                      });
 }
 
 std::vector<Call> planCalls(Graph &graph) {

@@ -111,7 +111,8 @@ public:
   DenseMap<std::tuple<Expr, int64_t, int64_t>, Tensor *> tables;
 };
 
-/// Whether a reduction uses some element for several of its results, as matrix products and convolutions do.
+/// Whether a reduction multiplies by an element that serves several of its results, as matrix products and
+/// convolutions do.
 bool isContraction(Expr reduction);
 
 /// "lines 3, 7".

@@ -198,7 +198,8 @@ private:
     Merger{nest};
     nest.value = vectoriseReductions(nest);
     score = nest.cycles = nestCost(nest);
-    constexpr double conversionCost = 6, unpackedWeightsPenalty = 1.5, reorderingPenalty = 1.04;
+    constexpr double conversionCost = 6, unpackedWeightsPenalty = 1.5, reorderingPenalty = 1.04,
+                     needlessReorderingPenalty = 4;
     if (isConverted) {
       // Any kernel without a reduction does better to transpose what it reads.
       double run = 1;
@@ -210,7 +211,7 @@ private:
     if (broadcastsWeights(nest))
       score *= unpackedWeightsPenalty;
     if (dimension && setOf(ArrayRef(kernel.indices).drop_front(*dimension + 1)))
-      score *= reorderingPenalty;
+      score *= followsInput(nest) ? reorderingPenalty : needlessReorderingPenalty;
     return candidate;
   }
 
@@ -224,6 +225,14 @@ private:
                                                                [&](Expr read) { return isContiguous(read, last); });
       return pays ? self.inside(expr).with(Tile{1, lanes}) : Expr();
     })(nest.value);
+  }
+
+  /// Whether the nest's inputs give a reason for the direction of its vectors.
+  static bool followsInput(const Nest &nest) {
+    return !collect(nest.value, [&](Expr expr) {
+              return expr.is(Kind::Reduce) ||
+                     (expr.is(Kind::Read) && expr[0].is(Kind::Buffer) && isContiguous(expr, nest.lane));
+            }).empty();
   }
 
   /// Vectors along constant weights need no packing at run time, and give the layout that the next such kernel wants.

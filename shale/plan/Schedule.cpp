@@ -11,6 +11,8 @@ namespace {
 /// A task shorter than this many cycles is not worth waking another core for.
 constexpr double shortestTask = 8000;
 constexpr int64_t tasksPerCore = 4;
+/// A chain of operations that costs this much needs independent ones beside it to hide its latency.
+constexpr double longChain = 8;
 
 Expr store(Expr place, Expr value) { return place.pool().intern({Kind::Store, {}, {place, value}}); }
 
@@ -64,8 +66,7 @@ private:
     tileOf(lane).lanes = nest.lanes;
     if (choosing)
       return;
-    // A long chain of operations needs independent ones beside it.
-    constexpr double longChain = 8, worthUnrolling = 4 * shortestTask;
+    constexpr double worthUnrolling = 4 * shortestTask;
     bool unrolls = operationsCost(element, nest.lanes) >= longChain && nest.cycles > worthUnrolling;
     tileOf(lane).unroll = unrolls ? target.vectorRegisters / 8 : 1;
     for (Expr read : collect(element, Kind::Read))
@@ -187,25 +188,61 @@ private:
                                      !(expr->free & accumulatorBit));
     });
     llvm::erase_if(operands, [&](Expr operand) { return !operand.uses(lane) || !(operand->free & summed); });
-    Exprs vars = allVars(order, reduction);
+    Exprs vars = allVars(order, reduction), upcoming;
     VarSet outside = 0;
     bool isResident = true;
     for (Expr operand : operands) {
       double bytes = volume(vars, operand->free) * double(storageBytes(operand->type));
+      bool isAdjacent = operand.is(Kind::Read) && isContiguous(operand, lane);
       Expr packed = operand;
-      if (operand.is(Kind::Read) && operand[0].is(Kind::Table) && isContiguous(operand, lane))
+      if (isAdjacent && operand[0].is(Kind::Table))
         packed = inPanels(operand, width);
       else if (isWorthPacking(operand, bytes))
         packed = inScratch(operand, reduction.vars(), width);
       if (parallel & ~operand->free) {
         outside |= operand->free;
         isResident &= bytes <= double(target.secondCacheBytes) * 0.6 && !before.contains(lane);
+        if (isAdjacent && packed != operand)
+          upcoming.push_back(nextPanel(operand, packed));
       }
       reduction = substitute(reduction, operand, packed);
     }
-    // A small operand is swept for each block of rows. Of a large one, one panel serves all rows.
+    // A small operand is swept for each block of rows, in the order of the rows in memory. Of a large one, one panel
+    // serves all rows.
+    Exprs broadcasts = collect(reduction.updates(), Kind::Read);
+    llvm::erase_if(broadcasts, [&](Expr read) { return read.uses(lane); });
+    if (!broadcasts.empty())
+      sortBy(order, [&](Expr var) { return -estimate(strideOf(broadcasts[0][1], var)); });
     sortBy(order, [&](Expr var) { return var == lane ? 1 : isResident || (var->free & outside) ? 0 : 2; });
-    return reduction;
+    return isResident || upcoming.size() != 1 ? reduction : withPrefetches(reduction, upcoming[0]);
+  }
+
+  /// The first element, in the same row, of the panel that will be used after this one.
+  Expr nextPanel(Expr operand, Expr packed) {
+    Expr lane = nest.lane, origin = originOf(lane), next = origin + tileOf(lane).step();
+    return operand[0].is(Kind::Table) ? substitute(packed, {lane, origin}, {next, next})
+                                      : substitute(operand, lane, next);
+  }
+
+  /// Has each block of rows fetch its share of the next panel, so that memory is busy while the arithmetic is.
+  Expr withPrefetches(Expr reduction, Expr upcoming) {
+    constexpr int64_t lineBytes = 64;
+    Expr block = pool.index(0), blocks = pool.index(1);
+    for (Expr var : ArrayRef(order).drop_front(llvm::find(order, nest.lane) - order.begin() + 1)) {
+      Expr step = pool.index(tileOf(var).step()), count = ceilQuotient(var.extent(), step);
+      block = block * count + quotient(originOf(var), step);
+      blocks = blocks * count;
+    }
+    int64_t line = std::max<int64_t>(lineBytes / int64_t(storageBytes(upcoming->type)), 1);
+    int64_t lines = llvm::divideCeil(tileOf(nest.lane).step(), line);
+    if (blocks.known() == 1 || reduction.updates().size() != 1)
+      return reduction;
+    Expr update = reduction.updates()[0], first = quotient(block * lines, maximum(blocks, pool.index(1)));
+    for (int64_t i = 0; i < std::ceil(double(lines) / estimate(blocks)); ++i) {
+      Expr prefetch = pool.intern({Kind::Prefetch, {}, {upcoming[0], upcoming[1] + (first + i) * line}});
+      update = pool.intern({Kind::After, update->type, {prefetch, update}});
+    }
+    return reduce(reduction.vars(), reduction.inits(), update);
   }
 
   bool isWorthPacking(Expr operand, double bytes) {
@@ -265,10 +302,16 @@ private:
     }
     Expr block = scratch(reduction->type, pool.index(count));
     Expr element = substitute(substitute(value, reduction, read(block, readBack)), tiled, shifted);
-    Expr statement = store(substitute(nest.place, tiled, shifted), element);
-    for (Expr var : llvm::reverse(ArrayRef(inner).drop_back()))
-      statement = loop(var, {}, statement);
-    innermost = {store(read(block, written), reduction), loop(inner.back(), {1, nest.lanes}, statement)};
+    // A short chain keeps what belongs to a column in registers. A long one needs others to run beside it.
+    Tile columns{1, nest.lanes};
+    Expr column = inner.back(), statement = store(substitute(nest.place, tiled, shifted), element);
+    if (operationsCost(value, nest.lanes) >= longChain)
+      columns.unroll = std::min<uint16_t>(tileOf(nest.lane).unroll, target.vectorRegisters / 8);
+    else
+      std::rotate(inner.begin(), inner.end() - 1, inner.end());
+    for (Expr var : llvm::reverse(inner))
+      statement = loop(var, var == column ? columns : Tile(), statement);
+    innermost = {store(read(block, written), reduction), statement};
   }
 
   /// How many tasks the work is worth, at run time if its sizes are dynamic.

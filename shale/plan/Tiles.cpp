@@ -109,7 +109,7 @@ private:
 
   /// Of one step of the reduction, for one block.
   double stepCost(Counts counts) const {
-    constexpr double latency = 4, loopOverhead = 0.7, vectorLoad = 1.8, scalarLoad = 0.5;
+    constexpr double latency = 4, loopOverhead = 0.7, vectorLoad = 2.1, scalarLoad = 0.5;
     double vectorLoads = 0, scalarLoads = 0;
     for (Expr read : reads)
       (read.uses(vectorVar) ? vectorLoads : scalarLoads) += double(copies(read, counts));
@@ -140,6 +140,10 @@ private:
     blocks *= others;
     if (cycles > worthSharing) // Some cores idle during the last blocks.
       cycles *= std::ceil(blocks / target.cores) * target.cores / blocks;
+    // A panel, and the next one as it arrives, should leave room in the second cache.
+    if (double panels = 3 * depth * double(counts[2] * target.vectorBits / 8);
+        counts[0] * counts[1] < extent(0) * extent(1))
+      cycles *= 1 + 0.04 * std::log2(std::max(panels / double(target.secondCacheBytes), 1.0));
     if (extent(2) % counts[2] != 0) // Panels of unequal width share out badly.
       cycles *= 1.02;
     return cycles + code * cyclesPerInstruction;
