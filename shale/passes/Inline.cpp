@@ -55,7 +55,8 @@ void measure(Function &function) {
   function.hasAffineOps = false;
   function.op.body().walk([&](Op op) {
     ++function.ops;
-    function.nodes += 1 + op.numOperands() + op.numResults();
+    // The op, its location, and each operand, attribute, result and result type.
+    function.nodes += 2 + op.numOperands() + op.def().numAttributes + 2 * op.numResults();
     function.isMovable &= !op.has(Unregistered) && !op.has(SymbolTable);
     function.hasAffineOps |= op.opName().starts_with("affine.");
   });
