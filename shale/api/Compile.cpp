@@ -22,7 +22,7 @@ SmallVector<func::Func> publicFunctions(Op module) {
 bool canPass(Type type) { return type.element().isScalar() && !(type.isMemRef() && !llvmir::loweredType(type)); }
 
 /// A tensor argument is the caller's, and is never written.
-void markEntry(func::Func function) {
+void markEntry(func::Func function, bool distinctArguments) {
   Context &context = function.context();
   for (Type type : function.type().children<Type>())
     if (!canPass(type))
@@ -37,7 +37,7 @@ void markEntry(func::Func function) {
   }
   if (!attrs.empty())
     function.setAttribute(function.argumentAttrsField, ArrayAttr::get(context, attrs));
-  function.setAttr(llvmir::entryAttr, UnitAttr::get(context));
+  function.setAttr(llvmir::entryAttr, IntegerAttr::getBool(context, distinctArguments));
 }
 
 /// The runtime's functions on memrefs exist only with MLIR's C interface.
@@ -103,7 +103,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
   SmallVector<func::Func> functions = entryFunctions(module, options);
   std::vector<EntryPoint> entries;
   for (func::Func function : functions) {
-    markEntry(function);
+    markEntry(function, options.distinctArguments);
     entries.push_back({function.name().text().str(), function.location(), function.type()});
   }
 

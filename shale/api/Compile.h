@@ -14,6 +14,8 @@ struct CompileOptions {
   bool checked = true;
   /// Keep the order of float reductions, round every product, and call the C library for math functions.
   bool strictFp = false;
+  /// Promises that the arguments of a call never overlap, so that loops may keep their elements in registers.
+  bool distinctArguments = false;
   /// The most threads that a call uses; 0 for all cores.
   unsigned threads = 0;
   /// Where external functions are looked for.

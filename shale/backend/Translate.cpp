@@ -453,13 +453,23 @@ void writeInitialValue(ir::Global global, char *memory) {
   }
 }
 
-std::unique_ptr<llvm::Module> translate(Op module, ArrayRef<Op> symbols, llvm::LLVMContext &context, const llvm::TargetMachine &machine) {
+std::unique_ptr<llvm::Module> translate(Op module, ArrayRef<Op> symbols, llvm::LLVMContext &context,
+                                        const llvm::TargetMachine &machine) {
   auto target = std::make_unique<llvm::Module>("program", context);
   target->setTargetTriple(machine.getTargetTriple());
   target->setDataLayout(machine.createDataLayout());
   Translator translator(module, *target);
   for (Op symbol : symbols)
     translator.define(symbol);
+  for (Op symbol : symbols) {
+    auto distinct = symbol.findAttr(ir::entryAttr).as<IntegerAttr>();
+    llvm::Function *function = distinct && distinct.signedValue() ? target->getFunction(linkName(symbol)) : nullptr;
+    // Its one use is the entry point's. A call from within the program might pass anything.
+    if (function && function->hasOneUse())
+      for (llvm::Argument &argument : function->args())
+        if (argument.getType()->isPointerTy())
+          argument.addAttr(llvm::Attribute::NoAlias);
+  }
   return target;
 }
 

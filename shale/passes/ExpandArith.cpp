@@ -39,19 +39,6 @@ Term unsignedQuotientRoundedUp(Op, Term a, Term b) {
   return choose(isZero, zero, (a - one)(arith::divUI, b) + one);
 }
 
-Term integerPower(Op, Term base, Term exponent) {
-  std::optional<APInt> known = arith::matchInteger(exponent.value);
-  Term result = base.number(1), square = base;
-  for (unsigned bit : llvm::seq(known ? known->getActiveBits() : base.type().element().width())) {
-    square = bit ? square * square : square;
-    if (!known)
-      result = choose((exponent >> bit & 1) != 0, result * square, result);
-    else if ((*known)[bit])
-      result = result * square;
-  }
-  return choose((exponent < 0) & (base != 1) & (base != -1), base.number(0), result);
-}
-
 /// The sign comes from the integer, which a float may not hold exactly.
 Term floatPower(Op, Term base, Term exponent) {
   Term wide = base.type().element().width() < 64 ? base.to(base.type().context().f64) : base;
@@ -250,7 +237,6 @@ void addScalarExpansions(PatternSet &patterns) {
   addBinary(patterns, indexes::ceilDivS, roundedQuotient);
   addBinary(patterns, indexes::floorDivS, roundedQuotient);
   addBinary(patterns, indexes::ceilDivU, unsignedQuotientRoundedUp);
-  addBinary(patterns, math::iPowI, integerPower);
   addBinary(patterns, math::fPowI, floatPower);
 }
 

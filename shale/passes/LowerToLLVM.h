@@ -19,7 +19,7 @@ void outlineParallelLoops(Op module);
 
 /// All complex arithmetic.
 void addComplexExpansions(PatternSet &patterns);
-/// Divisions that round, powers with integer exponents, and the ops that scale by a power of two.
+/// Divisions that round, floats to integer powers, and the ops that scale by a power of two.
 void addScalarExpansions(PatternSet &patterns);
 /// Arithmetic in the float formats that CPUs lack, and rounding in a given direction.
 void addFloatEmulation(PatternSet &patterns);

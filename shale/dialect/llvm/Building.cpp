@@ -214,6 +214,18 @@ Value Lowering::stackSlot(Type type, int64_t count, std::optional<int64_t> align
   return after(size.producer()).create(alloca_, {size, TypeAttr::get(type), alignment, pointer});
 }
 
+void Lowering::repeat(ValueList carried, function_ref<Value(ValueList &)> body) {
+  Block &before = *block(), &after = before.splitAt(position()), &loop = Block::create(context());
+  before.region()->insert(loop, &after);
+  loop.addArguments(Values(carried).types());
+  atEnd(before).create(br, {&loop, carried});
+  moveToEnd(loop);
+  carried = loop.arguments().toList();
+  Value again = body(carried);
+  create(condBr, {again, &loop, carried, &after});
+  moveToStart(after);
+}
+
 Value Lowering::pack(const Descriptor &parts) {
   Sizes shape(parts.sizes.size(), Size::dynamic());
   Value packed =

@@ -314,22 +314,6 @@ bool lowerTranspose(memref::Transpose op, Lowering &l) {
   return l.finish(op, parts);
 }
 
-/// Runs `body` in a loop of new blocks, for as long as it says. It gets the carried values, and changes them.
-/// The rewriter continues after the loop.
-void repeat(Lowering &l, ValueList carried, function_ref<Value(ValueList &)> body) {
-  Block &before = *l.block(), &after = before.splitAt(l.position()), &loop = Block::create(l.context());
-  before.region()->insert(loop, &after);
-  loop.addArguments(Values(carried).types());
-  l.atEnd(before).create(br, {&loop, carried});
-  l.moveToEnd(loop);
-  carried = loop.arguments().toList();
-  Value again = body(carried);
-  l.create(condBr, {again, &loop, carried, &after});
-  l.moveToStart(after);
-}
-
-bool canBranchAt(Op op) { return op.parent().has(FunctionLike); }
-
 bool lowerReshape(memref::Reshape op, Lowering &l) {
   Descriptor source = pointersOf(l, op.source()), shape = l.descriptor(op.shape());
   Type sizeType = elementOf(op.shape());
@@ -344,14 +328,14 @@ bool lowerReshape(memref::Reshape op, Lowering &l) {
   Descriptor parts = dense(l, source.allocated, source.aligned, sizes);
   if (type.isRanked())
     return l.finish(op, parts);
-  if (!canBranchAt(op))
+  if (!l.canBranch())
     return false;
 
   Value rank = l.integer(shape.sizes[0]);
   Value words = l.create(alloca_, {l.descriptorBytes(rank), TypeAttr::get(l.context().i8), 8, l.pointer});
   l.storeTo(words, l.pack(parts));
   Block &before = *op.block();
-  repeat(l, {rank, l.integer(1)}, [&](ValueList &carried) {
+  l.repeat({rank, l.integer(1)}, [&](ValueList &carried) {
     Mixed dimension = l.sum(carried[0], -1);
     Value size = sizeAt(dimension), at = l.offsetBy(words, l.sum(dimension, 3), l.i64);
     l.storeTo(at, size);
@@ -372,13 +356,13 @@ bool lowerReshape(memref::Reshape op, Lowering &l) {
 bool lowerAtomic(Op op, Lowering &l, Value memref, Values indices, function_ref<Value(Value)> update) {
   Type original = op.result().type(), type = loweredType(original),
        bits = IntegerType::get(l.context(), 8 * bytesOf(type));
-  if (!canBranchAt(op))
+  if (!l.canBranch())
     return false;
   auto convert = [&](Value value, Type to) {
     return value.type().isFloat() != to.isFloat() ? l.create(bitcast, {value, to}) : l.resize(value, to, false);
   };
   Value at = l.address(memref, indices, true), result;
-  repeat(l, {l.loadFrom(at, bits)}, [&](ValueList &carried) {
+  l.repeat({l.loadFrom(at, bits)}, [&](ValueList &carried) {
     Value old = convert(carried[0], type);
     Value updated = l.lowered(update(type == original ? old : l.create(builtin::unrealizedCast, {old, {original}})));
     result = old;

@@ -70,6 +70,20 @@ Value callLibm(Lowering &l, StringRef name, Values operands) {
   });
 }
 
+/// By repeated squaring. A negative power is 0, unless the base is 1 or -1.
+Value integerPower(Lowering &l, Value base, Value exponent) {
+  Value one = l.number(base.type(), 1), result;
+  l.repeat({one, base, exponent}, [&](ValueList &carried) {
+    Value product = carried[0], square = carried[1], rest = carried[2];
+    result = l.create(select, {l.resize(rest, l.context().i1), l.create(mul, {product, square}), product});
+    carried = {result, l.create(mul, {square, square}), l.create(lShr, {rest, one})};
+    return base.type().isBool() ? l.number(base.type(), 0) : test(l, IntPredicate::Ne, carried[2], 0);
+  });
+  Value isUnit = l.create(or_, {test(l, IntPredicate::Eq, base, 1), test(l, IntPredicate::Eq, base, -1)});
+  return l.create(select,
+                  {l.create(or_, {isUnit, test(l, IntPredicate::Sge, exponent, 0)}), result, l.number(base.type(), 0)});
+}
+
 void addIntegerRules(Rules &rules) {
   const std::pair<const OpDef &, const Def<IntBinary> &> binaries[] = {
       {arith::addI, add},   {arith::subI, sub},   {arith::mulI, mul},   {arith::shLI, shl},
@@ -102,6 +116,12 @@ void addIntegerRules(Rules &rules) {
     addRows(rules, *def, [](Op op, Lowering &l, Type row, Values x) {
       return l.resize(x[0], row, op.is(arith::extSI, arith::indexCast, indexes::castS));
     });
+  addRows(rules, math::iPowI, [](Op, Lowering &l, Type row, Values x) {
+    return l.mapLanes(row, x, [&](Type, Values lanes) { return integerPower(l, lanes[0], lanes[1]); });
+  });
+  rules.table[math::iPowI] = [loop = rules.table[math::iPowI]](Op op, Lowering &l) {
+    return l.canBranch() && loop(op, l);
+  };
   // The flag says that 0, or the least integer, does not give poison.
   const std::pair<const OpDef &, StringRef> flagged[] = {
       {math::absI, "llvm.abs"}, {math::ctlz, "llvm.ctlz"}, {math::cttz, "llvm.cttz"}};

@@ -16,6 +16,7 @@ inline constexpr StringRef kernelAttr = "shale.kernel";
 /// gives the range from 0, which is shared among the threads. Its value is the fewest iterations worth a thread.
 inline constexpr StringRef taskAttr = "shale.task";
 /// On a function: also define `entryName(name)`, which takes an array with a pointer for each argument and result.
+/// Its value says whether the arguments that come that way never overlap.
 inline constexpr StringRef entryAttr = "shale.entry";
 inline constexpr StringRef cInterfaceAttr = "llvm.emit_c_interface";
 /// Starts the name of an external function whose plain name the program uses for something else.
@@ -134,6 +135,12 @@ public:
   Value stackSlot(Type type, int64_t count = 1, std::optional<int64_t> alignment = {});
   /// The bytes of all stack slots so far.
   int64_t frameBytes() const { return slotBytes; }
+
+  /// Whether the current region may have several blocks.
+  bool canBranch() const { return block()->parent().has(FunctionLike); }
+  /// Runs `body` in a loop of new blocks, for as long as it says. It gets the carried values, and changes them.
+  /// Building continues after the loop.
+  void repeat(ValueList carried, function_ref<Value(ValueList &)> body);
 
   /// A descriptor as a struct, and back.
   Value pack(const Descriptor &descriptor);

@@ -113,6 +113,7 @@ void execute(Op module, RunOptions &options, double start) {
   options.compile.profiled = options.profile ? &kernels : nullptr;
   if (!options.interprets) {
     options.compile.entries = {name};
+    options.compile.distinctArguments = true;
     program.emplace(module, options.compile);
     reportCrashes();
   }
