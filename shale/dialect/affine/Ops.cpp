@@ -122,7 +122,7 @@ void parseFor(Parser &p, OpState &state) {
 }
 
 void printFor(For op, Printer &p) {
-  printBound(p << ' ' << op.counter() << " = ", "max ", op.lowerMap(), op.lowerInputs());
+  printBound((p << ' ').argument(op.counter(), {}, false) << " = ", "max ", op.lowerMap(), op.lowerInputs());
   printBound(p << " to ", "min ", op.upperMap(), op.upperInputs());
   if (op.step() != 1)
     p << " step " << op.step();
