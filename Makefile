@@ -27,10 +27,12 @@ lint: build $(VENV)/installed
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 
-fuzz: build
-	cmake --build --preset $(PRESET) --target fuzz
+fuzz: setup
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build --preset fuzz --target fuzz
 
-bench: build
+bench: build $(VENV)/installed
+	$(VENV)/bin/python bench/time_opt.py --tool $(BUILD)/bin/shale-opt
 	for program in examples/*.mlir; do echo $$program; $(BUILD)/bin/shale run $$program --input random --benchmark >/dev/null; done
 
 setup:

@@ -35,3 +35,13 @@ add_custom_target(fuzz-programs USES_TERMINAL DEPENDS shale
           python3 ${CMAKE_CURRENT_SOURCE_DIR}/property/runner.py 1000
           mlir-runner-22 --entry-point-result=void --shared-libs=${runner_libraries})
 add_dependencies(fuzz fuzz-programs)
+
+set(SHALE_FUZZ_SECONDS 1200 CACHE STRING "How long `make fuzz` runs each reader's fuzzer")
+add_custom_target(fuzz-seeds COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seed.py $<TARGET_FILE:shale-opt> corpus)
+foreach(reader Text Bytecode)
+  add_executable(shale-fuzz-${reader} fuzz/${reader}.cpp)
+  target_link_libraries(shale-fuzz-${reader} PRIVATE shale_ir LLVMSupport -fsanitize=fuzzer)
+  add_custom_target(fuzz-${reader} USES_TERMINAL DEPENDS fuzz-seeds
+                    COMMAND shale-fuzz-${reader} -max_total_time=${SHALE_FUZZ_SECONDS} -max_len=4096 corpus/${reader})
+  add_dependencies(fuzz fuzz-${reader})
+endforeach()

@@ -1,17 +1,21 @@
 // Input and output files, over POSIX calls.
 #include "shale/support/Files.h"
 
-#include <llvm/ADT/ScopeExit.h>
+
 #include <llvm/Support/Path.h>
 
 #include <climits>
 #include <cstring>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace shale {
+
+/// Less than this is not worth a system call of its own.
+constexpr size_t block = size_t{64} << 10;
 
 std::shared_ptr<InputFile> InputFile::copyOf(StringRef bytes) {
   std::shared_ptr<InputFile> file(new InputFile);
@@ -26,14 +30,14 @@ std::shared_ptr<InputFile> InputFile::open(StringRef path) {
     if (!succeeded)
       fail({}, "cannot read '", path, "': ", std::strerror(errno));
   };
-  int descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.str().c_str(), O_RDONLY | O_CLOEXEC);
+  std::shared_ptr<InputFile> file(new InputFile);
+  int descriptor = file->descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.str().c_str(), O_RDONLY | O_CLOEXEC);
   check(descriptor >= 0);
-  llvm::scope_exit closer([&] { close(descriptor); });
+  
   struct stat status;
   check(fstat(descriptor, &status) == 0);
 
-  std::shared_ptr<InputFile> file(new InputFile);
-  constexpr size_t block = size_t{64} << 10;
+  
   size_t size = status.st_size;
   if (S_ISREG(status.st_mode) && size > block && lseek(descriptor, 0, SEEK_CUR) == 0) {
     // The file is mapped over a slightly longer run of zeros.
@@ -61,15 +65,22 @@ std::shared_ptr<InputFile> InputFile::open(StringRef path) {
 }
 
 InputFile::~InputFile() {
+  if (descriptor >= 0)
+ close(descriptor);
   if (mappedSize)
     munmap(const_cast<char *>(contents.data()), mappedSize);
 }
 
+std::optional<off_t> InputFile::offsetOf(StringRef part) const {
+  bool isInside = mappedSize && part.size() >= block && part.begin() >= contents.begin() && part.end() <= contents.end();
+  return isInside ? std::optional(part.begin() - contents.begin()) : std::nullopt;
+}
+
 void InputFile::release(StringRef part) const {
-  if (!mappedSize || part.begin() < contents.begin() || part.end() > contents.end())
-    return;
-  size_t first = llvm::alignDown(part.begin() - contents.begin(), getpagesize());
-  madvise(const_cast<char *>(contents.data()) + first, part.end() - contents.begin() - first, MADV_DONTNEED);
+  if (std::optional<off_t> offset = offsetOf(part)) {
+    size_t before = *offset % getpagesize();
+    madvise(const_cast<char *>(part.data()) - before, before + part.size(), MADV_DONTNEED);
+  }
 }
 
 static std::string folderOf(StringRef path) {
@@ -140,13 +151,18 @@ void OutputFile::check(bool succeeded) const {
 void OutputFile::write_impl(const char *data, size_t size) {
   written += size;
   while (size && !firstError) {
-    ssize_t count = ::write(descriptor, data, size);
+    std::optional<off_t> offset = source ? source->offsetOf({data, size}) : std::nullopt;
+    ssize_t count = offset ? sendfile(descriptor, source->descriptor, &*offset, size) : 0;
+    if (count <= 0)
+      count = ::write(descriptor, data, size);
     if (count >= 0)
       data += count, size -= count;
     else if (errno != EINTR && errno != EAGAIN)
       firstError = errno;
   }
 }
+
+size_t OutputFile::preferred_buffer_size() const { return block; }
 
 void OutputFile::commit() {
   flush();

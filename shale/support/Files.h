@@ -17,15 +17,20 @@ public:
   ~InputFile();
 
   StringRef bytes() const { return contents; }
-  /// Gives back the memory under `part`, which stays readable.
+  /// Gives back the memory under `part`, if it is long. It stays readable.
   void release(StringRef part) const;
 
 private:
+  friend class OutputFile;
   InputFile() = default;
+  /// Where a long part is in the file, if it is mapped from there.
+  std::optional<off_t> offsetOf(StringRef part) const;
+
 
   StringRef contents;
   std::string owned;
   size_t mappedSize = 0;
+  int descriptor = -1;
 };
 
 /// A file that is written beside its target and takes the target's place on `commit`. Links are followed.
@@ -38,9 +43,13 @@ public:
   /// Fails if any write did.
   void commit();
 
+  /// Long parts of this file go from file to file, without being brought into memory.
+  const InputFile *source = nullptr;
+
 private:
   void write_impl(const char *data, size_t size) override;
   uint64_t current_pos() const override { return written; }
+  size_t preferred_buffer_size() const override;
   void check(bool succeeded) const;
   void nameTemporary(function_ref<bool(const char *)> create);
 

@@ -92,6 +92,11 @@ std::optional<StringRef> parseHexString(Parser &p) {
   return StringRef(upper, digits.size());
 }
 
+void release(Parser &p, StringRef digits) {
+  if (p.state().file)
+    p.state().file->release(digits);
+}
+
 /// The elements of a constant, whose type comes after them. They are skipped at first, and read once it is known.
 class ElementsLiteral {
 public:
@@ -112,8 +117,10 @@ public:
   Attr read(Type type, bool anyShape = false) {
     element = type.element();
     bool isNumeric = element.isScalar();
-    if (hex && isNumeric)
-      return fromPackedBytes(type, Blob::borrowHex(p.context, *hex));
+    if (hex && isNumeric) {
+      DenseAttr attr = fromPackedBytes(type, Blob::borrowHex(p.context, *hex));
+      return release(p, *hex), attr;
+    }
     const char *resume = p.position();
     p.seek(first);
     bool isList = p.peek() == '[';
@@ -196,6 +203,7 @@ void parseBlob(Parser &p, Resource &resource) {
   if (resource.alignment && !llvm::isPowerOf2_32(resource.alignment))
     fail(p.locationOf(at), "the alignment of a resource must be a power of two, not ", resource.alignment);
   resource.blob = Blob::borrowHex(p.context, digits->drop_front(8));
+  release(p, *digits);
 }
 
 ExternalResource parseExternal(Parser &p, StringRef group, StringRef key) {
@@ -252,7 +260,7 @@ Attr parseDenseResource(Parser &p, Type type) {
   const char *at = p.position();
   const Resource &resource = p.context.resource(p.keywordOrString());
   ResourceAttr attr = ResourceAttr::get(parseElementsType(p, type, false), &resource);
-  p.state().resourceUses.emplace_back(attr, at);
+  p.state().obligations.resourceUses.emplace_back(attr, at);
   return attr;
 }
 

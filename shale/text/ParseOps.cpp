@@ -1,12 +1,12 @@
 // Reads ops in custom and generic form, and whole files.
-#include "shale/text/ParserState.h"
+#include "shale/text/ReadAhead.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace shale {
 
 Parser::Parser(Context &context, StringRef text, uint64_t start)
-    : Lexer(text, start), context(context), shared(std::make_unique<ParserState>()) {}
+    : Lexer(text, start), context(context), shared(new ParserState{text, start}) {}
 Parser::~Parser() = default;
 
 namespace {
@@ -106,12 +106,12 @@ void resolveForwardReferences(Parser &p) {
       undefined = name;
   if (!undefined.empty())
     p.failAt(undefined.data(), undefined + " is not defined here");
-  for (auto [op, argument, alias] : state.forwardLocations) {
+  for (auto [op, argument, alias] : state.obligations.forwardLocations) {
     p.seek(alias.data());
     LocationAttr location = parseLocation(p);
     op ? op.setLocation(location) : argument.setLocation(location);
   }
-  for (auto [attr, at] : state.resourceUses)
+  for (auto [attr, at] : state.obligations.resourceUses)
     checkResourceSize(attr, p.locationOf(at));
 }
 
@@ -160,7 +160,7 @@ void parseOp(Parser &p, Block &block) {
   if (p.peek() == 'l') {
     Location location = op.location();
     if (StringRef alias = parseTrailingLocation(p, location); !alias.empty())
-      p.state().forwardLocations.push_back({op, {}, alias});
+      p.state().obligations.forwardLocations.push_back({op, {}, alias});
     op.setLocation(location);
   }
 
@@ -175,6 +175,8 @@ Block &parseOps(Context &context, const Source &source, const InputFile *file, E
   rejectWideEncodings(source);
   Parser p(context, source.text, source.start);
   p.state().file = file;
+  p.state().mayReadAhead = context.threads > 1;
+  ReadAhead reader;
   Block &block = Block::create(context);
   withDeepStack([&] {
     while (!p.atEnd()) {
@@ -183,7 +185,7 @@ Block &parseOps(Context &context, const Source &source, const InputFile *file, E
       else if (p.at("{-#"))
         parseResources(p, externals);
       else
-        parseOp(p, block);
+ reader.parseOps(p, block);
     }
     resolveForwardReferences(p);
   });

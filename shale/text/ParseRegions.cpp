@@ -1,5 +1,5 @@
 // Reads values, blocks and regions, and keeps track of their names.
-#include "shale/text/ParserState.h"
+#include "shale/text/ReadAhead.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -60,7 +60,7 @@ void addArgument(Parser &p, Block &block, const RegionArgument &argument) {
   Value value = block.addArgument(argument.type, argument.location);
   defineValues(p, argument.name, value);
   if (!argument.locationAlias.empty())
-    p.state().forwardLocations.push_back({{}, value, argument.locationAlias});
+    p.state().obligations.forwardLocations.push_back({{}, value, argument.locationAlias});
 }
 
 /// `^name(%a: i32):`, which begins a new block of `region`.
@@ -277,11 +277,11 @@ void Parser::region(Region &region, ArrayRef<RegionArgument> arguments, bool sha
   if (namesArguments)
     for (const RegionArgument &argument : arguments)
       addArgument(*this, *block, argument);
-  while (!accept("}")) {
+  for (ReadAhead reader; !accept("}");) {
     if (peek() == '^')
       block = &parseLabel(*this, region);
     else
-      parseOp(*this, *block);
+      reader.parseOps(*this, *block);
   }
 
   StringRef undefined;

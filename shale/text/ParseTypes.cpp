@@ -147,7 +147,7 @@ Handle parseAlias(Parser &p, StringRef name) {
   constexpr unsigned small = 256;
   uint64_t weight = meaning.node()->weight;
   if (weight > small && !meaning.is<AffineMap, IntegerSet, LocationAttr>())
-    weight = state.expandedNodes += weight;
+    weight = state.obligations.expandedNodes += weight;
   if (weight > limits::expandedNodes)
     fail(p.locationOf(name.data()), "written out, the aliases used up to here have more than ", limits::expandedNodes,
          " parts");

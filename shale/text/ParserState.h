@@ -57,25 +57,33 @@ struct ForwardLocation {
   StringRef alias;
 };
 
+/// What is settled over the whole file.
+struct Obligations {
+  uint64_t expandedNodes = 0;
+  std::vector<ForwardLocation> forwardLocations;
+  std::vector<std::pair<ResourceAttr, const char *>> resourceUses;
+};
+
 struct BlockLabels;
 
 struct ParserState {
+  StringRef text;
+  uint64_t start = 0;
   const InputFile *file = nullptr;
   unsigned nesting = 0;
+  bool mayReadAhead = false;
+  Obligations obligations;
 
   // Types and attributes.
   DenseMap<StringRef, Handle> aliases;
-  uint64_t expandedNodes = 0;
   Spellings<Handle, 9> spellings;
   DenseMap<int64_t, DistinctAttr> distincts;
-  std::vector<std::pair<ResourceAttr, const char *>> resourceUses;
 
   // Ops.
   StringRef defaultDialect = "builtin";
   Spellings<const OpDef *, 8> opNames;
   std::vector<std::unique_ptr<PendingFields>> pendingByDepth;
   PendingFields *pending = nullptr;
-  std::vector<ForwardLocation> forwardLocations;
 
   // Values and blocks.
   struct Definition {

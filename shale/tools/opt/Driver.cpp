@@ -14,6 +14,7 @@ namespace {
 class Driver {
 public:
   explicit Driver(Options &options) : options(options), input(InputFile::open(options.input)), out(options.output) {
+    out.source = input.get();
     options.pipeline.verifiesEach = options.verifiesEach;
     options.pipeline.observer = makeObserver(options, timings);
   }
