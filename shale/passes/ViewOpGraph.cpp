@@ -14,7 +14,8 @@ public:
     writeOp(root);
     root.walk([&](Op op) {
       for (Value operand : op.operands())
-        out << "  n" << numberOf(operand) << " -> n" << numberOf(op.id()) << " [label=\"" << label(concat(operand.type())) << "\"];\n";
+        out << "  n" << numberOf(operand) << " -> n" << numberOf(op.id()) << " [label=\""
+            << label(concat(operand.type())) << "\"];\n";
       for (Edge &edge : op.edges())
         if (!edge.target->empty())
           out << "  n" << numberOf(op.id()) << " -> n" << numberOf(edge.target->front().id()) << " [style=dashed];\n";
@@ -32,7 +33,9 @@ private:
   std::string label(StringRef plain) const {
     std::string escaped;
     for (char c : plain.take_front(longestLabel))
-      escaped += c == '&' ? "&amp;" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string{llvm::isPrint(c) ? c : '?'};
+      escaped += c == '&'                ? "&amp;"
+                 : c == '"' || c == '\\' ? std::string{'\\', c}
+                                         : std::string{llvm::isPrint(c) ? c : '?'};
     return plain.size() > longestLabel ? escaped + "..." : escaped;
   }
 
@@ -68,12 +71,13 @@ private:
   DenseMap<uint32_t, unsigned> numbers;
 };
 
-const PassDef viewOpGraph({.name = "view-op-graph",
-                           .summary = "Writes the ops and the types that flow between them to standard error, for Graphviz",
-                           .scope = PassScope::Whole,
-                           .options = {{"max-label-len", "Where each line of a label is cut", "60"},
-                                       {"print-attrs", "Show attributes", "true"}},
-                           .run = [](Op root, const PassOptions &options) { llvm::errs() << GraphWriter(options).write(root); }});
+const PassDef
+    viewOpGraph({.name = "view-op-graph",
+                 .summary = "Writes the ops and the types that flow between them to standard error, for Graphviz",
+                 .scope = PassScope::Whole,
+                 .options = {{"max-label-len", "Where each line of a label is cut", "60"},
+                             {"print-attrs", "Show attributes", "true"}},
+                 .run = [](Op root, const PassOptions &options) { llvm::errs() << GraphWriter(options).write(root); }});
 
 } // namespace
 } // namespace shale

@@ -1,7 +1,6 @@
 // Input and output files, over POSIX calls.
 #include "shale/support/Files.h"
 
-
 #include <llvm/Support/Path.h>
 
 #include <climits>
@@ -31,13 +30,13 @@ std::shared_ptr<InputFile> InputFile::open(StringRef path) {
       fail({}, "cannot read '", path, "': ", std::strerror(errno));
   };
   std::shared_ptr<InputFile> file(new InputFile);
-  int descriptor = file->descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.str().c_str(), O_RDONLY | O_CLOEXEC);
+  int descriptor = file->descriptor =
+      path == "-" ? dup(STDIN_FILENO) : ::open(path.str().c_str(), O_RDONLY | O_CLOEXEC);
   check(descriptor >= 0);
-  
+
   struct stat status;
   check(fstat(descriptor, &status) == 0);
 
-  
   size_t size = status.st_size;
   if (S_ISREG(status.st_mode) && size > block && lseek(descriptor, 0, SEEK_CUR) == 0) {
     // The file is mapped over a slightly longer run of zeros.
@@ -66,13 +65,14 @@ std::shared_ptr<InputFile> InputFile::open(StringRef path) {
 
 InputFile::~InputFile() {
   if (descriptor >= 0)
- close(descriptor);
+    close(descriptor);
   if (mappedSize)
     munmap(const_cast<char *>(contents.data()), mappedSize);
 }
 
 std::optional<off_t> InputFile::offsetOf(StringRef part) const {
-  bool isInside = mappedSize && part.size() >= block && part.begin() >= contents.begin() && part.end() <= contents.end();
+  bool isInside =
+      mappedSize && part.size() >= block && part.begin() >= contents.begin() && part.end() <= contents.end();
   return isInside ? std::optional(part.begin() - contents.begin()) : std::nullopt;
 }
 

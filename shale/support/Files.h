@@ -26,7 +26,6 @@ private:
   /// Where a long part is in the file, if it is mapped from there.
   std::optional<off_t> offsetOf(StringRef part) const;
 
-
   StringRef contents;
   std::string owned;
   size_t mappedSize = 0;

@@ -6,7 +6,10 @@
 namespace shale {
 
 Parser::Parser(Context &context, StringRef text, uint64_t start)
-    : Lexer(text, start), context(context), shared(new ParserState{text, start}) {}
+    : Lexer(text, start), context(context), shared(new ParserState) {
+  shared->text = text;
+  shared->start = start;
+}
 Parser::~Parser() = default;
 
 namespace {
@@ -185,7 +188,7 @@ Block &parseOps(Context &context, const Source &source, const InputFile *file, E
       else if (p.at("{-#"))
         parseResources(p, externals);
       else
- reader.parseOps(p, block);
+        reader.parseOps(p, block);
     }
     resolveForwardReferences(p);
   });

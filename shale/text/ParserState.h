@@ -117,7 +117,6 @@ StringRef throughClosingBracket(const char *first, const char *open, char close)
 /// `!alias`, `#alias`, or a dialect's type or attribute. `type` is an opaque attribute's, unless it has its own.
 Handle parseAliasOrDialectNode(Parser &p, Type type = {});
 
-
 /// The bit pattern of `true`, `false` or a number as an integer, index or float type.
 APInt parseScalarBits(Parser &p, Type type);
 Attr parseNumber(Parser &p, Type type);
