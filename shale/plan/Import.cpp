@@ -31,13 +31,41 @@ Expr Importer::scalar(Value value, unsigned depth) {
     std::optional<int64_t> index = dim.index().constantInt();
     Tensor *source = index && depth < maxDepth ? tensorFor(dim.source(), depth + 1) : nullptr;
     if (source && uint64_t(*index) < source->sizes.size())
-      result = source->sizes[*index];
-  } else if (op.is(arith::addI, arith::subI, arith::mulI) && value.type().isIndex() && depth < maxDepth) {
-    constexpr uint32_t maxWeight = 32;
-    result = translate(op, {scalar(op.operand(0), depth + 1), scalar(op.operand(1), depth + 1)}, {});
-    result = result->weight <= maxWeight ? result : Expr();
+      dimensions.insert(result = source->sizes[*index]);
+  } else if (value.type().isIndex()) {
+    result = computedSize(value, depth);
   }
   return knownScalars[value] = result ? result : pool.symbol(value);
+}
+
+/// An index or i64 as a polynomial; null if it is no more than itself. Exporters compute shapes in i64, and guard
+/// against negative sizes that cannot occur.
+Expr Importer::computedSize(Value value, unsigned depth) {
+  constexpr uint32_t maxWeight = 32;
+  if (std::optional<int64_t> number = value.constantInt())
+    return pool.index(*number);
+  auto [entry, isNew] = computedSizes.try_emplace(value);
+  Op op = value.producer();
+  if (!isNew || !op || depth >= maxDepth)
+    return entry->second;
+  auto operand = [&](Op user, unsigned index) {
+    Value part = user.operand(index);
+    return part.type().isIndex()        ? scalar(part, depth + 1)
+           : part.type().isSignless(64) ? computedSize(part, depth + 1)
+                                        : Expr();
+  };
+  Expr result;
+  if (op.is(arith::indexCast)) {
+    result = operand(op, 0);
+  } else if (op.is(arith::addI, arith::subI, arith::mulI)) {
+    if (Expr a = operand(op, 0), b = operand(op, 1); a && b)
+      result = op.is(arith::addI) ? a + b : op.is(arith::subI) ? a - b : a * b;
+  } else if (auto test = op.is(arith::select) ? op.operand(0).producer(arith::cmpI) : arith::CmpI()) {
+    if (test.predicate() == arith::IntPredicate::Slt && test.rhs().constantInt() == 0)
+      if (Expr tested = operand(test, 0); tested && dimensions.contains(tested))
+        result = operand(op, 2);
+  }
+  return computedSizes[value] = result && result->weight <= maxWeight ? result : Expr();
 }
 
 Exprs Importer::scalars(ArrayRef<Mixed> list) {
@@ -132,8 +160,10 @@ Tensor *Importer::view(Op op, unsigned depth) {
         equate(size, pool.index(wanted.value()));
     return source;
   }
-  if (op.is(tensor::reshape))
-    return type.hasStaticShape() ? reshape(*source, scalars(mix(type.shape(), {})), op) : nullptr;
+  if (auto anyShape = op.as(tensor::reshape)) {
+    Exprs sizes = shapeOf(anyShape);
+    return sizes.size() == type.rank() ? reshape(*source, sizes, op) : nullptr;
+  }
 
   Exprs sizes, indices;
   if (auto slice = op.as(tensor::extractSlice)) {
@@ -154,23 +184,44 @@ Tensor *Importer::view(Op op, unsigned depth) {
       equate(whole, pool.product(ArrayRef(sizes).slice(group[0], group.size())));
     }
   } else {
-    bool isLinear = true;
-    indices.assign(source->sizes.size(), pool.index(0));
-    for (const shaped::Group &group : op.as(tensor::collapseShape).groups()) {
-      Expr size = pool.product(ArrayRef(source->sizes).slice(group[0], group.size()));
-      auto isWide = [&](int64_t dimension) { return source->sizes[dimension].known() != 1; };
-      isLinear &= llvm::count_if(group, isWide) <= 1;
-      for (int64_t dimension : llvm::make_filter_range(group, isWide))
-        indices[dimension] = variable(sizes.size(), size);
-      sizes.push_back(size);
-    }
-    if (!isLinear)
-      return reshape(*source, sizes, op);
+    for (const shaped::Group &group : op.as(tensor::collapseShape).groups())
+      sizes.push_back(pool.product(ArrayRef(source->sizes).slice(group[0], group.size())));
+    return reshape(*source, sizes, op);
   }
   return &graph.define(sizes, graph.load(*source, indices), op.location());
 }
 
+/// Too few sizes if they are only in memory.
+Exprs Importer::shapeOf(tensor::Reshape op) {
+  auto elements = op.shape().producer(tensor::fromElements);
+  Exprs sizes;
+  for (auto [dimension, size] : llvm::enumerate(op.result().type().shape())) {
+    if (size.isDynamic() && !elements)
+      break;
+    Value element = size.isStatic() ? Value() : elements.operand(dimension);
+    Expr known = !element                        ? pool.index(size.value())
+                 : element.type().isSignless(64) ? computedSize(element, 0)
+                                                 : Expr();
+    sizes.push_back(known ? known : scalar(arith::convert(builder, element, pool.context.index)));
+  }
+  return sizes;
+}
+
+/// A view if each dimension of the source is cut into whole dimensions. Otherwise the source must be stored.
 Tensor *Importer::reshape(Tensor &source, ArrayRef<Expr> sizes, Op op) {
+  Exprs indices, vars = variablesFor(sizes);
+  size_t next = 0;
+  for (Expr whole : source.sizes) {
+    Expr index = pool.index(0), covered = pool.index(1);
+    for (; canonical(covered) != canonical(whole) && next < sizes.size(); ++next) {
+      index = index * sizes[next] + vars[next];
+      covered = covered * sizes[next];
+    }
+    if (canonical(covered) == canonical(whole))
+      indices.push_back(index);
+  }
+  if (indices.size() == source.sizes.size() && !setOf(ArrayRef(vars).drop_front(next)))
+    return &graph.define(sizes, graph.load(source, indices), op.location());
   if (source.body && !source.body->free && !source.body->readsMemory)
     return &graph.define(sizes, source.body, op.location());
   Tensor &tensor = graph.add(source.element, sizes, op.location());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shale/dialect/linalg/Structured.h"
+#include "shale/dialect/tensor/Ops.h"
 #include "shale/plan/Graph.h"
 
 namespace shale::plan {
@@ -45,6 +46,8 @@ private:
     unsigned axis;
   };
 
+  Expr computedSize(Value value, unsigned depth);
+  Exprs shapeOf(tensor::Reshape op);
   Exprs scalars(ArrayRef<Mixed> list);
   void equate(Expr a, Expr b);
   Expr canonical(Expr expr);
@@ -63,7 +66,9 @@ private:
   Builder builder;
   llvm::SetVector<Op> absorbed;
   DenseMap<Value, Tensor *> tensors;
-  DenseMap<Value, Expr> knownScalars;
+  DenseMap<Value, Expr> knownScalars, computedSizes;
+  /// Sizes of tensors, which are not negative.
+  DenseSet<Expr> dimensions;
   DenseMap<Expr, Expr> equalSizes;
   DenseMap<Tensor *, Prefix> prefixes;
   DenseMap<std::tuple<Tensor *, Tensor *, unsigned>, Tensor *> joins;

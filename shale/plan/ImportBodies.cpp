@@ -56,6 +56,14 @@ Expr Importer::translate(Op op, ArrayRef<Expr> operands, ArrayRef<Expr> loops) {
   }
   if (op.numResults() != 1 || !op.def().evaluator)
     return {};
+  // Under dynamic shapes a broadcast reads at `size == 1 ? 0 : i`, which is `i` if that runs up to the size.
+  auto runsUpTo = [&](Expr var, Expr size) { return var.is(Kind::Var) && canonical(var.extent()) == canonical(size); };
+  auto test = (op.is(arith::select) ? op.operand(0).producer() : op).as(arith::cmpI);
+  if (op.is(arith::select) && test && test.predicate() == arith::IntPredicate::Eq && operands[0].applies(arith::cmpI) &&
+      operands[0][1].known() == 1 && operands[1].known() == 0 && runsUpTo(operands[2], operands[0][0]))
+    return operands[2];
+  if (op == test && test.predicate() == arith::IntPredicate::Ult && runsUpTo(operands[0], operands[1]))
+    return pool.constant(IntegerAttr::getBool(pool.context, true));
   if (op.result().type().isIndex() && op.is(arith::addI, arith::subI))
     return op.is(arith::addI) ? operands[0] + operands[1] : operands[0] - operands[1];
   if (op.result().type().isIndex() && op.is(arith::mulI)) {
@@ -95,7 +103,8 @@ Exprs Importer::translateBody(Block &body, ArrayRef<Expr> arguments, ArrayRef<Ex
       return operands;
     }
     if (isCheck(op)) {
-      checks.push_back(pool.apply(op, operands));
+      if (operands[0] != pool.constant(IntegerAttr::getBool(pool.context, true)))
+        checks.push_back(pool.apply(op, operands));
       continue;
     }
     Expr result;
