@@ -111,7 +111,7 @@ void Checker::emit(const std::optional<Requirement> &requirement, const llvm::Tw
   ValueList shown;
   for (const Linear &form : requirement->shown)
     shown.push_back(forms.materialize(at, form));
-  check::require(at, holds, ("'" + op.opName() + "' " + message).str(), shown);
+  require(at, holds, message, shown);
 }
 
 void Checker::requireAtMost(const Linear &lesser, const Linear &greater, const llvm::Twine &message,
@@ -144,8 +144,7 @@ void Checker::requireBelow(const Linear &index, const Linear &size, const llvm::
   emit(high, message);
 }
 
-void Checker::require(Value condition, const llvm::Twine &message, Values shown) {
-  Builder at = builder();
+void Checker::require(Builder &at, Value condition, const llvm::Twine &message, Values shown) const {
   check::require(at, condition, ("'" + op.opName() + "' " + message).str(), shown);
 }
 

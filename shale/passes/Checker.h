@@ -27,7 +27,7 @@ public:
   /// `index` is below `size` and not negative. The message shows both.
   void requireBelow(const Linear &index, const Linear &size, const llvm::Twine &message, Guards guards = {});
   /// For a condition that is no linear form.
-  void require(Value condition, const llvm::Twine &message, Values shown = {});
+  void require(Builder &at, Value condition, const llvm::Twine &message, Values shown = {}) const;
 
 private:
   enum class Relation : uint8_t { AtMost, Equal, BelowUnsigned };

@@ -149,9 +149,12 @@ void checkTiling(Op op, Checker &c) {
 
 // Indices.
 
+std::string outside(unsigned dimension) {
+  return concat("reaches index {} of dimension ", dimension, ", whose size is {}");
+}
+
 void requireIndex(Checker &c, Value shaped, unsigned dimension, const Linear &index, Checker::Guards guards = {}) {
-  c.requireBelow(index, c.forms.sizeOf(shaped, dimension),
-                 "reaches index {} of dimension " + Twine(dimension) + ", whose size is {}", guards);
+  c.requireBelow(index, c.forms.sizeOf(shaped, dimension), outside(dimension), guards);
 }
 
 void requireIndices(Checker &c, Value shaped, Values indices) {
@@ -188,19 +191,21 @@ void requireWindow(Checker &c, Value whole, const shaped::Window &window) {
     Linear first = c.forms.of(window.offsets[dimension]), count = c.forms.of(window.sizes[dimension]);
     Linear stride = c.forms.of(window.strides[dimension]), size = c.forms.sizeOf(whole, dimension);
     c.requireAtMost(0, count, "has the negative size {} for dimension " + Twine(dimension), count);
-    auto requireAtMost = [&](const Linear &lesser, const Linear &greater) {
+    auto requireAtMost = [&](const Linear &lesser, const Linear &greater, Checker::Guards guards) {
       c.requireAtMost(lesser, greater,
                       "takes {} elements from offset {} with stride {}, but dimension " + Twine(dimension) +
                           " has size {}",
-                      {count, first, stride, size}, count - 1);
+                      {count, first, stride, size}, guards);
     };
     Linear last = first + multiply(c, count - 1, stride);
-    requireAtMost(0, first);
-    requireAtMost(last + 1, size);
+    requireAtMost(0, first, {});
+    requireAtMost(last + 1, size, count - 1);
     if (!c.forms.provesNonNegative(stride)) {
-      requireAtMost(0, last);
-      requireAtMost(first + 1, size);
+      requireAtMost(0, last, count - 1);
+      requireAtMost(first + 1, size, count - 1);
     }
+    // An empty slice may start at the end.
+    requireAtMost(first, size, count * -1);
   }
 }
 
@@ -209,6 +214,40 @@ void checkInsertSlice(tensor::InsertSlice op, Checker &c) {
   for (auto [dimension, size] : llvm::enumerate(shaped::without(op.sizes(), op.dropped())))
     c.requireEqual(c.forms.sizeOf(op.source(), dimension), c.forms.of(size),
                    "inserts a tensor whose dimension " + Twine(dimension) + " is {} into a slice of {}");
+}
+
+/// tensor.gather and tensor.scatter: the last dimension of `coordinates` has an index for each of `dims`.
+void requireCoordinates(Checker &c, Value tensor, Value coordinates, ArrayRef<int64_t> dims) {
+  Builder builder = c.builder();
+  MixedList sizes = shaped::sizesOf(builder, coordinates);
+  ValueList upper = builder.materialize(ArrayRef(sizes).drop_back());
+  ValueList lower(upper.size(), builder.indexConstant(0)), steps(upper.size(), builder.indexConstant(1));
+  scf::buildLoopNest(builder, lower, upper, steps, [&](Builder &inside, Values counters) {
+    for (auto [position, dimension] : llvm::enumerate(dims)) {
+      ValueList place = counters.toList();
+      place.push_back(inside.indexConstant(position));
+      Value index =
+          arith::convert(inside, inside.create(tensor::extract, {coordinates, place}), inside.context().index);
+      Value size = shaped::createDim(inside, tensor, dimension);
+      c.require(inside, inside.create(arith::cmpI, {IntPredicate::Ult, index, size}), outside(dimension),
+                {index, size});
+    }
+  });
+}
+
+void checkByteView(memref::ByteView op, Checker &c) {
+  Type element = op.result().type().element();
+  if (!element.isScalar())
+    return;
+  Linear first = c.forms.of(Mixed(op.byteShift())), length = storageBytes(element),
+         size = c.forms.sizeOf(op.source(), 0);
+  for (auto [dimension, extent] : llvm::enumerate(op.sizes())) {
+    requireResultSize(c, c.forms.of(extent), op.result().type(), dimension);
+    length = multiply(c, length, c.forms.of(extent));
+  }
+  StringRef message = "takes {} bytes from offset {} of a buffer of {}";
+  c.requireAtMost(0, first, message, {length, first, size});
+  c.requireAtMost(first + length, size, message, {length, first, size});
 }
 
 void requireDivisors(Checker &c, AffineMap map, Values inputs) {
@@ -278,8 +317,20 @@ void requireLanes(Checker &c, Value base, Values indices, Value mask, Value offs
   Value culprit = b.create(vector::reduction, {vector::Combiner::MaxUI,
                                                b.create(arith::select, {isOutside, positions, arith::zero(b, lanes)})});
   Value fails = b.create(vector::reduction, {vector::Combiner::Or, isOutside});
-  c.require(b.create(arith::xOrI, {fails, arith::boolean(b, true)}), "reaches element {} of a buffer of {}",
+  c.require(b, b.create(arith::xOrI, {fails, arith::boolean(b, true)}), "reaches element {} of a buffer of {}",
             {culprit, count});
+}
+
+/// vector.expandload and vector.compressstore, which reach as many elements as `mask` has lanes set.
+void requirePacked(Checker &c, Value base, Values indices, Value mask) {
+  std::optional<Linear> start = flatPosition(c, base, c.forms.of(indices));
+  if (!start || !vector::isFixed(mask.type()) || mask.type().rank() != 1)
+    return;
+  Builder b = c.builder();
+  Value ones = arith::convert(b, mask, b.context().index, true);
+  Linear more = c.forms.of(Mixed(b.create(vector::reduction, {vector::Combiner::Add, ones}))) - 1;
+  for (const Linear &position : {*start, *start + more})
+    c.requireBelow(position, elementCountOf(c, base), "reaches element {} of a buffer of {}", more);
 }
 
 void checkTransfer(Op op, Checker &c) {
@@ -332,9 +383,10 @@ void checkDivision(Op op, Checker &c) {
     return b.create(vector::reduction, {vector::Combiner::And, b.createOrFold(vector::shapeCast, {holds, flat})});
   };
   unsigned width = type.element().width();
-  c.require(inAllLanes(differs(divisor, APInt::getZero(width))), "divides by zero");
+  c.require(b, inAllLanes(differs(divisor, APInt::getZero(width))), "divides by zero");
   if (divisionOf(op) == Division::Signed && width != 0)
-    c.require(inAllLanes(b.createOrFold(arith::orI, {differs(divisor, APInt::getAllOnes(width)),
+    c.require(b,
+              inAllLanes(b.createOrFold(arith::orI, {differs(divisor, APInt::getAllOnes(width)),
                                                      differs(dividend, APInt::getSignedMinValue(width))})),
               "overflows by dividing the least integer by -1");
 }
@@ -402,6 +454,15 @@ OpTable<Rule> makeRules() {
       c.requireAtMost(1, c.forms.of(size), "divides by {}, but needs a divisor above zero", c.forms.of(size));
   });
   add({&scf::for_}, checkFor);
+  add({&memref::view}, checkByteView);
+  add({&tensor::gather},
+      [](tensor::Gather op, Checker &c) { requireCoordinates(c, op.source(), op.indices(), op.dims()); });
+  add({&tensor::scatter},
+      [](tensor::Scatter op, Checker &c) { requireCoordinates(c, op.dest(), op.indices(), op.dims()); });
+  add({&vector::expandLoad},
+      [](vector::MaskedLoad op, Checker &c) { requirePacked(c, op.base(), op.indices(), op.mask()); });
+  add({&vector::compressStore},
+      [](vector::MaskedStore op, Checker &c) { requirePacked(c, op.base(), op.indices(), op.mask()); });
   add({&vector::load},
       [](vector::Load op, Checker &c) { requireAccess(c, op.base(), c.forms.of(op.indices()), op.result().type()); });
   add({&vector::store},
