@@ -74,6 +74,9 @@ if(SHALE_STATIC)
   target_link_options(shale PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
 endif()
 
+# Only the libraries go into shared objects.
+set_target_properties(shale-opt shale PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+
 option(SHALE_PYTHON "Define the Python package's target, which needs nanobind" OFF)
 if(SHALE_PYTHON)
   add_subdirectory(python)

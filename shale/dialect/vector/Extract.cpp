@@ -19,10 +19,15 @@ void verifyPosition(Op op, ArrayRef<int64_t> position, Type part, Type whole) {
   for (auto [dim, index] : llvm::enumerate(position))
     op.require(Size(index).isDynamic() || (index >= poisonIndex && index < lengthsOf(whole)[dim]), "has position ",
                index, " in dimension ", dim, " of ", whole, ", which is neither inside it nor -1 for poison");
+  unsigned kept = whole.rank() - position.size();
+  if (kept ? part.isVector() && part.rank() == kept && part.element() == whole.element() &&
+                 sameInnerDimensions(part, whole, kept)
+           : part == whole.element())
+    return;
   Type expected = innerType(whole, position.size());
   auto isOneLane = [&](Type type) { return type == whole.element() || type == VectorType::get({1}, whole.element()); };
-  bool extractsOneLane = part != expected && op.is(extract) && isOneLane(part) && isOneLane(expected);
-  op.require(part == expected || extractsOneLane, "selects ", expected, " in ", whole, ", but is written with ", part);
+  op.require(op.is(extract) && isOneLane(part) && isOneLane(expected), "selects ", expected, " in ", whole,
+             ", but is written with ", part);
 }
 
 /// Turns constant positions that are inside the vector, or poison, into literals.
