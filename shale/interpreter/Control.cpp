@@ -174,27 +174,23 @@ const Meaning structuredControl[] = {
 
 // The affine dialect.
 
-/// The values of index operands, whatever their taints, which are added to `taint`.
-Indices looseNumbers(ArrayRef<Mixed> list, uint8_t &taint, Machine &machine) {
+/// The values of indices, whatever their taints, which are added to `taint`.
+template <typename List> Indices looseNumbers(const List &list, uint8_t &taint, Machine &machine) {
   Indices numbers;
   for (Mixed entry : list) {
-    numbers.push_back(entry.isLiteral() ? entry.literal() : machine[entry.value()].words[0]);
-    taint |= entry.isLiteral() ? Clean : machine[entry.value()].taint;
+    const Datum *datum = entry.isLiteral() ? nullptr : &machine[entry.value()];
+    numbers.push_back(datum ? datum->words[0] : entry.literal());
+    taint |= datum ? datum->taint : uint8_t{Clean};
   }
   return numbers;
 }
 
-Indices looseNumbers(Values list, uint8_t &taint, Machine &machine) {
-  return looseNumbers(MixedList(list.begin(), list.end()), taint, machine);
-}
-
 void runApply(affine::Apply op, Machine &machine) {
   uint8_t taint = Clean;
-  Indices inputs = looseNumbers(op.inputs(), taint, machine);
-  std::optional<Indices> results = taint == Clean ? evaluateMap(op.map(), inputs) : std::nullopt;
-  machine[op.result()] = !results || results->empty() ? Datum::of(0, taint == Clean ? Poison : taint)
-                                                      : Datum::of(op.is(affine::max) ? *llvm::max_element(*results)
-                                                                                     : *llvm::min_element(*results));
+  Indices results = evaluateMap(op.map(), looseNumbers(op.inputs(), taint, machine), &taint);
+  if (results.empty())
+    undefined("has no results to choose from");
+  machine[op.result()] = Datum::of(op.is(affine::max) ? *llvm::max_element(results) : *llvm::min_element(results), taint);
 }
 
 int64_t loopBound(AffineMap map, Values inputs, bool isLower, Machine &machine) {
@@ -277,22 +273,25 @@ const Meaning affineOps[] = {
 
 } // namespace
 
-std::optional<Indices> evaluateMap(AffineMap map, ArrayRef<int64_t> inputs) {
-  bool overflows = false;
+Indices evaluateMap(AffineMap map, ArrayRef<int64_t> inputs, uint8_t *taint) {
   auto leaf = [&](AffineExpr expr) {
     return expr.isConstant() ? expr.value() : inputs[expr.position() + (expr.isSymbol() ? map.numDims() : 0)];
   };
   auto combine = [&](AffineExpr expr, int64_t lhs, int64_t rhs) {
     std::optional<int64_t> value = evaluateAffine(expr.kind(), lhs, rhs);
-    if (!value && !overflows && !expr.isSum() && !expr.isProduct())
+    if (value || (taint && *taint != Clean))
+      return value.value_or(0);
+    if (!expr.isSum() && !expr.isProduct())
       undefined("divides ", lhs, " by ", rhs == 0 ? "zero" : concat(rhs), " in ", expr);
-    overflows |= !value;
-    return value.value_or(0);
+    if (!taint)
+      undefined("overflows in ", map, " on (", inputs, ")");
+    *taint = Poison;
+    return int64_t{0};
   };
   Indices results;
   for (AffineExpr expr : map.results())
     results.push_back(expr.isBinary() ? expr.reduce<int64_t>(leaf, combine) : leaf(expr));
-  return overflows ? std::nullopt : std::optional(std::move(results));
+  return results;
 }
 
 } // namespace shale::interpreter

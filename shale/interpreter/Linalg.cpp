@@ -57,10 +57,7 @@ void runPoints(const Nest &nest, Machine &machine) {
   Indices offsets(maps.size());
   forEachIndex(nest.loops, [&](ArrayRef<int64_t> point) {
     for (auto [index, operand] : llvm::enumerate(nest.operands)) {
-      std::optional<Indices> indices = evaluateMap(maps[index], point);
-      if (!indices)
-        undefined("overflows in ", maps[index], " on (", point, ")");
-      offsets[index] = operand.checkedOffsetOf(*indices);
+      offsets[index] = operand.checkedOffsetOf(evaluateMap(maps[index], point));
       if (Value argument = body.argument(index); argument.isUsed())
         machine[argument] = machine.load(operand, offsets[index], argument.type());
     }

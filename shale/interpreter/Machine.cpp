@@ -170,11 +170,7 @@ Indices Machine::numbers(ArrayRef<Mixed> list) {
 }
 
 Indices Machine::evaluate(AffineMap map, Values inputs) {
-  Indices given = numbers(inputs);
-  std::optional<Indices> results = evaluateMap(map, given);
-  if (!results)
-    undefined("overflows in ", map, " on (", given, ")");
-  return std::move(*results);
+  return evaluateMap(map, numbers(inputs));
 }
 
 const View &Machine::view(Value value) {

@@ -102,8 +102,8 @@ void checkFits(const View &view, Type type);
 /// Uninitialised memory with the layout of `type`. `symbols` give its dynamic offset and strides, which are otherwise
 /// made as small as they can be.
 View allocateMemRef(Type type, ArrayRef<int64_t> sizes, ArrayRef<int64_t> symbols = {});
-/// The results of a map; nothing if one overflows.
-std::optional<Indices> evaluateMap(AffineMap map, ArrayRef<int64_t> inputs);
+/// The results of a map. Overflow is undefined, unless there is a `taint` to make poison.
+Indices evaluateMap(AffineMap map, ArrayRef<int64_t> inputs, uint8_t *taint = nullptr);
 /// The elements as an Array, which shares them. The dimensions of vector elements come last.
 Array toArray(const View &view, Type element);
 /// Fails if an element is not clean. `use` says what is done with it, as in "prints".
