@@ -48,6 +48,17 @@ void bindBuiltin(func::Func function) {
   function.setAttr(llvmir::cInterfaceAttr, UnitAttr::get(function.context()));
 }
 
+/// A func.func that calls a function that is already lowered.
+func::Func wrap(llvmir::Func lowered) {
+  Builder b(lowered);
+  FunctionType type = functionType(lowered);
+  func::Func wrapper = func::define(b, freshSymbolName(lowered.parent(), lowered.name().text()).text(), type);
+  b.moveToEnd(wrapper.entryBlock());
+  Op call = b.create(llvmir::call, {SymbolRefAttr::get(lowered.name()), wrapper.body().arguments(), type.results()});
+  b.create(func::return_, {call.results()});
+  return wrapper;
+}
+
 void keepOnly(Op module, ArrayRef<func::Func> entries) {
   Context &context = module.context();
   for (Op op : module.entryBlock().ops())
@@ -67,6 +78,8 @@ void keepOnly(Op module, ArrayRef<func::Func> entries) {
 } // namespace
 
 func::Func findEntry(Op module, StringRef name) {
+  if (auto lowered = findSymbol(module, name.empty() ? "main" : name).as(llvmir::func))
+    return wrap(lowered);
   auto function = findSymbol(module, name.empty() ? "main" : name).as(func::func);
   if (function && function.isDeclaration())
     fail(function.location(), "@", function.name().text(), " cannot be run, since it has no body");
@@ -124,7 +137,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
     entry.bufferType = functionType(findSymbol(module, entry.name));
   stage("lower", [&] {
     runPasses(module, "symbol-dce");
-    lowerBuffers(module, true);
+    lowerBuffers(module, true, options.strictFp);
   });
   return entries;
 }

@@ -38,6 +38,7 @@ struct EntryPoint {
 };
 
 /// The function of this name, which must have a body. Without a name: `main`, or else the only public function.
+/// For an llvm.func, this adds a function that calls it.
 func::Func findEntry(Op module, StringRef name = {});
 SmallVector<func::Func> entryFunctions(Op module, const CompileOptions &options);
 

@@ -60,10 +60,19 @@ void requireLowered(Op module) {
 }
 
 /// Options that scripts pass to MLIR's passes, and that change nothing about what a program computes.
-const std::vector<PassOption> &tolerated() {
-  static const std::vector<PassOption> options = {
-      {"index-bitwidth", "The width of index, which is always 64", "0", {"0", "64"}},
-  };
+std::vector<PassOption> tolerated(StringRef dialect) {
+  std::vector<PassOption> options = {{"index-bitwidth", "The width of index, which is always 64", "0", {"0", "64"}}};
+  const std::pair<StringRef, StringRef> hints[] = {{"vector", "reassociate-fp-reductions"},
+                                                   {"vector", "force-32bit-vector-indices"},
+                                                   {"vector", "use-vector-alignment"},
+                                                   {"memref", "use-aligned-alloc"},
+                                                   {"math", "approximate-log1p"}};
+  for (auto [owner, name] : hints)
+    if (owner == dialect)
+      options.push_back({name, "Accepted, and changes nothing", "false"});
+  if (dialect == "vector")
+    for (StringRef name : {"vector-contract-lowering", "vector-transpose-lowering"})
+      options.push_back({name, "Accepted, and changes nothing", ""});
   return options;
 }
 
@@ -72,9 +81,8 @@ template <size_t length> struct Name {
   char text[length];
 };
 
-template <Name dialect>
-PassSpec conversion(StringRef name, StringRef summary, std::vector<PassOption> options = tolerated()) {
-  return {name, summary, PassScope::Whole, std::move(options), [](Op root, const PassOptions &) {
+template <Name dialect> PassSpec conversion(StringRef name, StringRef summary) {
+  return {name, summary, PassScope::Whole, tolerated(dialect.text), [](Op root, const PassOptions &) {
             expand(root, dialect.text);
             llvmir::lower(root, {.only = {dialect.text}});
           }};
@@ -181,7 +189,7 @@ void lowerTensors(Op module) {
                       "function-boundary-type-conversion=identity-layout-map deallocate},cse,canonicalize");
 }
 
-void lowerBuffers(Op module, bool usesRuntime) {
+void lowerBuffers(Op module, bool usesRuntime, bool strictFp) {
   const std::pair<StringRef, StringRef> stages[] = {
       {"bufferization", "convert-bufferization-to-memref"},
       {"linalg", "linalg-decompose,convert-linalg-to-loops"},
@@ -192,7 +200,7 @@ void lowerBuffers(Op module, bool usesRuntime) {
     if (Census(module).dialects.contains(dialect))
       runPasses(module, passes);
   if (usesRuntime)
-    outlineParallelLoops(module);
+    outlineParallelLoops(module, strictFp);
   expand(module);
   // These hold one block, which branches would split.
   llvmir::lower(module, {{"memref.alloca_scope"}, usesRuntime});

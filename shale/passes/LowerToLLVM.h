@@ -10,10 +10,10 @@ void lowerTensors(Op module);
 
 /// Lowers a module without tensors. `usesRuntime` also puts parallel loops on the thread pool.
 /// Fails at the first op that cannot run on a CPU.
-void lowerBuffers(Op module, bool usesRuntime);
+void lowerBuffers(Op module, bool usesRuntime, bool strictFp = false);
 
-/// Makes each outermost parallel loop a task for the thread pool.
-void outlineParallelLoops(Op module);
+/// Makes each outermost parallel loop a task for the thread pool. With `strictFp`, not one that reduces floats.
+void outlineParallelLoops(Op module, bool strictFp);
 
 // Patterns that rewrite an op into simpler arith and math ops.
 

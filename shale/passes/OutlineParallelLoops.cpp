@@ -1,8 +1,10 @@
 // Moves the body of each outermost parallel loop into a function of its own, for the thread pool to call.
 #include "shale/dialect/func/Ops.h"
 #include "shale/dialect/llvm/Lowering.h"
+#include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/vector/Ops.h"
+#include "shale/passes/Formula.h"
 #include "shale/passes/LowerToLLVM.h"
 
 namespace shale {
@@ -13,14 +15,20 @@ constexpr int64_t opsWorthAThread = 16384;
 
 class Outliner {
 public:
-  explicit Outliner(Op module) : module(module) {}
+  Outliner(Op module, bool strictFp) : module(module), strictFp(strictFp) {}
   void outlineLoopsOf(func::Func function);
 
 private:
   bool mayPrint(Op root);
   void outline(Op loop, func::Func function);
 
+  bool mayReorder(Op loop) const {
+    return loop.is(scf::parallel) &&
+           !(strictFp && llvm::any_of(loop.results().types(), [](Type type) { return type.isFloat(); }));
+  }
+
   Op module;
+  bool strictFp;
   DenseMap<Op, bool> printing;
   unsigned tasks = 0;
 };
@@ -64,12 +72,14 @@ struct Domain {
     for (auto [from, to, step] : llvm::zip(lower, upper, steps)) {
       Value span = b.createOrFold(arith::maxSI, {b.createOrFold(arith::subI, {to, from}), b.indexConstant(0)});
       counts.push_back(b.createOrFold(arith::ceilDivUI, {span, step}));
+      total = total ? b.createOrFold(arith::mulI, {total, counts.back()}) : counts.back();
     }
   }
   Value counter(Builder &b, unsigned dimension, Value iteration) const {
     return b.createOrFold(arith::addI, {b.createOrFold(arith::mulI, {iteration, steps[dimension]}), lower[dimension]});
   }
   ValueList lower, steps, counts;
+  Value total;
 };
 
 /// Visits the iterations from `begin` to `end`, in row-major order. The innermost dimension stays a plain loop.
@@ -99,17 +109,74 @@ void buildRange(Builder &b, const Domain &domain, Value begin, Value end, functi
   });
 }
 
+/// The kind of a combiner that is one op on its two arguments.
+std::optional<arith::AtomicKind> kindOf(Region &combiner) {
+  Block &block = combiner.front();
+  Op op = block.front();
+  if (op.next() != block.back() || op.numOperands() != 2 || !op.results().equals(block.back().operands()) ||
+      !op.result().type().isScalar() || arith::overflowOf(op) != arith::Overflow::None ||
+      !std::ranges::is_permutation(op.operands().toList(), block.arguments().toList()))
+    return std::nullopt;
+  return arith::atomicKindOf(op.def());
+}
+
+/// Replaces a loop with reductions by one without, each iteration of which reduces a piece of it, and returns that.
+/// The pieces depend only on the loop, so its result never depends on the threads. Null if it cannot be done.
+Op splitReductions(scf::Parallel loop, const Domain &domain, int64_t leastPiece) {
+  using formula::Term;
+  constexpr int64_t mostPieces = 32;
+  SmallVector<arith::AtomicKind> kinds;
+  for (Region *combiner : loop.reduce().combiners()) {
+    std::optional<arith::AtomicKind> kind = kindOf(*combiner);
+    if (!kind)
+      return {};
+    kinds.push_back(*kind);
+  }
+  Rewriter r(loop);
+  Value rows = domain.counts[0], zero = r.indexConstant(0), one = r.indexConstant(1);
+  Value pieces = Term{&r, domain.total}(arith::divUI, leastPiece)(arith::minUI, mostPieces)(
+                     arith::minUI, Term{&r, rows})(arith::maxUI, 1)
+                     .value;
+  Value length = r.create(arith::mulI, {r.create(arith::ceilDivUI, {rows, pieces}), loop.steps()[0]});
+
+  ValueList inits = loop.inits().toList(), identities, partials;
+  for (auto [kind, init] : llvm::zip(kinds, inits)) {
+    identities.push_back(kind == arith::AtomicKind::AddF ? arith::real(r, init.type(), -0.0)
+                                                         : r.constant(arith::identity(kind, init.type())));
+    partials.push_back(r.create(memref::alloca_, {MemRefType::get(Size(mostPieces), init.type())}));
+  }
+  Op outer = scf::buildParallel(r, zero, pieces, one, [&](Builder &b, Values piece) {
+    Term first = Term{&b, piece[0]} * Term{&b, length} + Term{&b, loop.lower()[0]};
+    Value end = (first + Term{&b, length})(arith::minSI, Term{&b, loop.upper()[0]}).value;
+    ValueList operands = loop.operands().toList();
+    operands[0] = first.value;
+    operands[loop.lower().size()] = end;
+    llvm::copy(identities, operands.end() - identities.size());
+    for (auto [result, partial] : llvm::zip(b.rebuild(loop, operands, loop.results().types()).results(), partials))
+      b.create(memref::store, {result, partial, piece});
+  });
+  r.replace(loop, scf::buildFor(r, zero, pieces, one, inits, [&](Builder &b, Value piece, Values sofar) {
+              ValueList next;
+              for (auto [kind, value, partial] : llvm::zip(kinds, sofar, partials))
+                next.push_back(arith::combine(b, kind, value, b.create(memref::load, {partial, piece})));
+              return next;
+            }));
+  return outer;
+}
+
 void Outliner::outline(Op loop, func::Func function) {
   Context &context = loop.context();
   Rewriter rewriter(loop);
   Domain domain(rewriter, loop);
-  Value total = rewriter.indexConstant(1);
-  for (Value count : domain.counts)
-    total = rewriter.createOrFold(arith::mulI, {total, count});
   bool isKernel = bool(function.findAttr(llvmir::kernelAttr));
   int64_t leastShare = isKernel ? 1 : opsWorthAThread / costOf(loop.entryBlock());
-  if (total.constantInt().value_or(INT64_MAX) < 2 * leastShare)
+  if (domain.total.constantInt().value_or(INT64_MAX) < 2 * leastShare)
     return;
+  if (loop.numResults() != 0) {
+    if (Op pieces = splitReductions(scf::Parallel(loop), domain, leastShare))
+      outline(pieces, function);
+    return;
+  }
 
   Builder b = rewriter.after(function);
   StringAttr name = freshSymbolName(module, concat(function.name().text(), ".task", tasks++));
@@ -127,7 +194,7 @@ void Outliner::outline(Op loop, func::Func function) {
   // What the task uses from outside becomes an argument, or is made again if it is a constant.
   DenseSet<const Block *> inside;
   task.walk([&](Op op) { inside.insert(op.block()); });
-  ValueList arguments = {rewriter.indexConstant(0), total};
+  ValueList arguments = {rewriter.indexConstant(0), domain.total};
   Mapping captured;
   task.walk([&](Op op) {
     for (Use &use : op.operandUses()) {
@@ -151,8 +218,8 @@ void Outliner::outline(Op loop, func::Func function) {
 void Outliner::outlineLoopsOf(func::Func function) {
   std::vector<Op> loops;
   function.walkPreorder([&](Op op) {
-    if (!op.is(scf::parallel, scf::forall) || op.numResults() != 0 || op.entryBlock().numArguments() == 0 ||
-        mayPrint(op))
+    if (!op.is(scf::parallel, scf::forall) || (op.numResults() != 0 && !mayReorder(op)) ||
+        op.entryBlock().numArguments() == 0 || mayPrint(op))
       return Walk::Continue;
     loops.push_back(op);
     return Walk::SkipRegions;
@@ -163,8 +230,8 @@ void Outliner::outlineLoopsOf(func::Func function) {
 
 } // namespace
 
-void outlineParallelLoops(Op module) {
-  Outliner outliner(module);
+void outlineParallelLoops(Op module, bool strictFp) {
+  Outliner outliner(module, strictFp);
   for (Op op : module.entryBlock().ops())
     if (op.is(func::func) && !op.findAttr(llvmir::taskAttr))
       outliner.outlineLoopsOf(func::Func(op));

@@ -1,6 +1,7 @@
 // Views, unranked memrefs, atomics and branches print the same in the interpreter and natively.
 // RUN: shale run %s --interpret | FileCheck %s --match-full-lines
 // RUN: shale run %s | FileCheck %s --match-full-lines
+// RUN: shale-opt %s --lower-to-llvm | shale run | FileCheck %s --match-full-lines
 // RUN: shale-opt %s --lower-to-llvm | shale-opt > %t && shale-opt %t --mlir-print-op-generic | shale-opt | diff - %t
 
 memref.global "private" @table : memref<2x3xi32> = dense<[[1, 2, 3], [4, 5, 6]]>

@@ -315,7 +315,6 @@ const Def<ShuffleVector> shuffleVector({
 
 const Def<Alloca> alloca_({
     .name = "llvm.alloca",
-    .traits = KnownEffects,
     .parse =
         [](Parser &p, OpState &state) {
           OperandRef count = p.operand();
@@ -329,6 +328,7 @@ const Def<Alloca> alloca_({
           (p.attrDict(op, {op.elementField}) << " : ").functionType(op);
         },
     .verify = [](Alloca op) { verifyMemory(op, op.element().value()); },
+    .effects = [](Alloca op, AddEffect add) { add(Effect::Allocate, op.result()); },
 });
 
 const Def<GetElementPtr> getElementPtr({
