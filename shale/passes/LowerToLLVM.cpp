@@ -34,6 +34,8 @@ void expand(Op root, StringRef dialect = {}) {
   PatternSet patterns;
   if (dialect.empty() || dialect == "complex")
     addComplexExpansions(patterns);
+  if (dialect.empty() || dialect == "vector")
+    addVectorExpansions(patterns);
   if (dialect.empty() || dialect == "arith" || dialect == "index" || dialect == "math") {
     addScalarExpansions(patterns);
     addFloatEmulation(patterns);

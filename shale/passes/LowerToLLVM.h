@@ -23,5 +23,7 @@ void addComplexExpansions(PatternSet &patterns);
 void addScalarExpansions(PatternSet &patterns);
 /// Arithmetic in the float formats that CPUs lack, and rounding in a given direction.
 void addFloatEmulation(PatternSet &patterns);
+/// Masks, contractions, scans, and reductions, transfers and prints of more than a row, into simpler vector ops too.
+void addVectorExpansions(PatternSet &patterns);
 
 } // namespace shale

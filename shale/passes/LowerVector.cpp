@@ -1,7 +1,10 @@
-// lower-vector-mask, lower-vector-multi-reduction and convert-vector-to-scf. They leave scalable vectors as they are.
+// lower-vector-mask, lower-vector-multi-reduction and convert-vector-to-scf, which leave scalable vectors as they are;
+// and the expansions that the lowering to llvm starts with.
+#include "shale/dialect/llvm/Ops.h"
+#include "shale/dialect/math/Ops.h"
 #include "shale/dialect/shaped/Shapes.h"
 #include "shale/dialect/vector/Expand.h"
-#include "shale/rewrite/Pass.h"
+#include "shale/passes/LowerToLLVM.h"
 
 namespace shale::vector {
 namespace {
@@ -87,5 +90,46 @@ const PassDef convertVectorToScf({
     .run = convertToScf,
 });
 
+bool hasEmulatedFloats(Op op) {
+  Type element = op.result().type().element();
+  return element.isFloat() && !llvmir::isNativeFloat(element);
+}
+
+/// Only f32 and f64 have printing functions.
+bool printWidened(Print op, Rewriter &rewriter) {
+  Type type = op.source() ? op.source().type() : Type();
+  if (!type || !type.isFloat() || type.isF32() || type.isF64())
+    return false;
+  Type printed = type.width() < 32 ? op.context().f32 : op.context().f64;
+  return rewriter.replace(op, print, {arith::convert(rewriter, op.source(), printed), op.punctuation()});
+}
+
+/// Adds a pattern for ops that no vector.mask holds.
+template <typename View, typename Expand> void addUnmasked(PatternSet &patterns, const Def<View> &def, Expand expand) {
+  patterns.add(
+      def, [=](View op, Rewriter &rewriter) { return !maskOf(op) && replaceIf(op, rewriter, expand(rewriter, op)); });
+}
+
 } // namespace
 } // namespace shale::vector
+
+void shale::addVectorExpansions(PatternSet &patterns) {
+  using namespace vector;
+  auto reduce = [](Builder &builder, Op op) { return ValueList{expandReduction(builder, op)}; };
+  auto transfer = [](Builder &builder, Op op) { return expandTransfer(builder, op, false); };
+  addUnmasked(patterns, vector::mask, expandMask);
+  addUnmasked(patterns, vector::scan, expandScan);
+  addUnmasked(patterns, multiReduction, reduce);
+  addUnmasked(patterns, contract, reduce);
+  addUnmasked(patterns, outerProduct, reduce);
+  addUnmasked(patterns, transferRead, transfer);
+  addUnmasked(patterns, transferWrite, transfer);
+  addUnmasked(patterns, vector::print, [](Builder &builder, Print op) { return expandPrint(builder, op, false); });
+  patterns.add(vector::print, printWidened);
+  addUnmasked(patterns, reduction, [](Builder &builder, Reduction op) {
+    return hasEmulatedFloats(op) ? Expansion({reduceLaneByLane(builder, op)}) : std::nullopt;
+  });
+  patterns.add(vector::fma, [](Op op, Rewriter &rewriter) {
+    return hasEmulatedFloats(op) && rewriter.replace(op, arith::apply(rewriter, math::fma, op.operands()));
+  });
+}

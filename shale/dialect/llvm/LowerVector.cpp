@@ -1,6 +1,6 @@
-// Lowers vector ops, a row at a time. Every op that rearranges lanes becomes shuffles by way of its lane map.
+// Lowers the vector ops that are left once compound ones are expanded, a row at a time.
+// Every op that rearranges lanes becomes shuffles by way of its lane map.
 #include "shale/dialect/llvm/Lowering.h"
-#include "shale/dialect/math/Ops.h"
 #include "shale/dialect/vector/Common.h"
 #include "shale/dialect/vector/Expand.h"
 
@@ -267,8 +267,8 @@ bool lowerReduction(vector::Reduction op, Lowering &l) {
   static constexpr StringRef names[] = {"add",  "mul", "umin", "smin", "fmin",     "umax",    "smax",
                                         "fmax", "and", "or",   "xor",  "fminimum", "fmaximum"};
   Type type = op.result().type();
-  if (type.isFloat() && !isNativeFloat(type))
-    return l.finish(op, vector::reduceLaneByLane(l, op));
+  if (vector::maskOf(op))
+    return false;
   Value source = l.lowered(op.source()), acc = op.acc() ? l.lowered(op.acc()) : Value();
   StringRef name = names[unsigned(op.kind())];
   if (type.isFloat() && op.kind() <= vector::Combiner::Mul) {
@@ -278,6 +278,11 @@ bool lowerReduction(vector::Reduction op, Lowering &l) {
   Value reduced = l.intrinsic(concat("llvm.vector.reduce.", name), source, loweredType(type),
                               type.isFloat() ? op.fastmath() : arith::FastMath::None);
   return l.finish(op, acc ? vector::combine(l, op.kind(), acc, reduced, op.fastmath()) : reduced);
+}
+
+bool lowerFma(vector::Fma op, Lowering &l) {
+  return l.finish(op, l.mapRows(loweredType(op.result().type()), l.lowered(op.operands()),
+                                [&](Type row, Values rows) { return l.intrinsic("llvm.fma", rows, row); }));
 }
 
 bool lowerBitcast(vector::Cast op, Lowering &l) {
@@ -386,14 +391,10 @@ template <typename View> bool lowerAccess(View op, Lowering &l, Value data, Valu
   return loads ? l.finish(op, fromRows(l, type, rows)) : l.finish(op);
 }
 
-bool finishIf(Op op, Lowering &l, const vector::Expansion &expansion) { return expansion && l.finish(op, *expansion); }
-
 bool lowerTransfer(Op op, Lowering &l) {
   vector::Transfer transfer(op);
-  if (!transfer.base.type().isMemRef() || vector::maskOf(op))
+  if (!transfer.base.type().isMemRef() || vector::maskOf(op) || !vector::isRowTransfer(transfer))
     return false;
-  if (!vector::isRowTransfer(transfer))
-    return finishIf(op, l, vector::expandTransfer(l, op, false));
   RowAccess access(l, l.address(transfer.base, transfer.indices), rowType(transfer.type));
   if (transfer.mask)
     access.mask = l.lowered(transfer.mask);
@@ -415,10 +416,15 @@ bool lowerTransfer(Op op, Lowering &l) {
 
 bool lowerTypeCast(vector::Cast op, Lowering &l) {
   Type type = op.result().type();
+  auto bytes = [](Type memref) { return memref.elementCount() * bytesOf(loweredType(memref.element())); };
+  op.require(laneCount(type.element()) * laneCount(type) == rowLength(type.element()) ||
+                 bytes(type) == bytes(op.source().type()),
+             "cannot view ", op.source().type(), " as ", type,
+             ", because rows of vectors are padded or packed in memory");
   Descriptor result = l.descriptor(op.source());
   result.sizes = MixedList(lengthsOf(type));
   result.strides = l.denseStrides(result.sizes);
-  return type.hasStaticShape() && l.finish(op, result);
+  return l.finish(op, result);
 }
 
 // Printing.
@@ -432,13 +438,8 @@ bool lowerPrint(vector::Print op, Lowering &l) {
   }
   if (Value source = op.source()) {
     Type type = source.type();
-    if (type.isVector())
-      return finishIf(op, l, vector::expandPrint(l, op, false));
-    if (type.isFloat() && !type.isF32() && !type.isF64()) {
-      Type printed = type.width() < 32 ? l.context().f32 : l.context().f64;
-      l.create(vector::print, {arith::convert(l, source, printed), op.punctuation()});
-      return l.finish(op);
-    }
+    if (!type.isIntOrIndex() && !type.isF32() && !type.isF64())
+      return false;
     op.require(type.width() <= 64, "prints integers of at most 64 bits, not ", type);
     bool isUnsigned = type.isIndex() || (type.isInteger() && type.cast<IntegerType>().isUnsigned());
     if (type.isFloat())
@@ -476,15 +477,8 @@ void addVectorRules(Rules &rules) {
   rules.add(vector::typeCast, lowerTypeCast);
   rules.add(vector::print, lowerPrint);
 
-  rules.add(vector::fma, [](Op op, Lowering &l) { return l.finish(op, arith::apply(l, math::fma, op.operands())); });
-  rules.add(vector::reduction,
-            [](vector::Reduction op, Lowering &l) { return !vector::maskOf(op) && lowerReduction(op, l); });
-  rules.add(vector::scan, [](vector::Scan op, Lowering &l) { return finishIf(op, l, vector::expandScan(l, op)); });
-  rules.add(vector::mask, [](vector::Mask op, Lowering &l) { return finishIf(op, l, vector::expandMask(l, op)); });
-  auto expand = [](Op op, Lowering &l) { return !vector::maskOf(op) && l.finish(op, vector::expandReduction(l, op)); };
-  rules.add(vector::multiReduction, expand);
-  rules.add(vector::contract, expand);
-  rules.add(vector::outerProduct, expand);
+  rules.add(vector::fma, lowerFma);
+  rules.add(vector::reduction, lowerReduction);
 
   rules.add(vector::load, [](vector::Load op, Lowering &l) { return lowerAccess(op, l, {}); });
   rules.add(vector::store, [](vector::Store op, Lowering &l) { return lowerAccess(op, l, op.value()); });
