@@ -62,6 +62,14 @@ func.func @main() {
   call @printMemrefI32(%reshaped) : (memref<*xi32>) -> ()
   memref.dealloc %copy : memref<?x2xi32>
 
+  %fast = memref.alloca() : memref<2xi32, 1>
+  %tag = memref.alloca() : memref<1xi32>
+  memref.dma_start %table[%c0, %c2], %fast[%c0], %c2, %tag[%c0], %c3, %c1 : memref<2x3xi32>, memref<2xi32, 1>, memref<1xi32>
+  memref.dma_wait %tag[%c0], %c2 : memref<1xi32>
+  %column = vector.load %fast[%c0] : memref<2xi32, 1>, vector<2xi32>
+  // CHECK-NEXT: ( 3, 6 )
+  vector.print %column : vector<2xi32>
+
   %last = memref.alloca_scope -> i24 {
     %odd = memref.get_global @odd : memref<2xi24>
     %small = memref.alloc() : memref<2xi24>

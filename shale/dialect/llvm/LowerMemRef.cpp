@@ -58,14 +58,15 @@ bool mayEscape(Value memref) {
   });
 }
 
-Value toUnranked(Lowering &l, Value memref, bool escapes) {
-  Value packed = l.lowered(memref);
-  if (!memref.type().isRanked())
+/// Puts a packed descriptor on the stack, to be pointed to.
+Value toUnranked(Lowering &l, Value packed, bool escapes) {
+  Type sizes = memberType(packed.type(), 3);
+  if (memberCount(packed.type()) == 2)
     return packed;
   Value slot = escapes ? l.create(alloca_, {l.integer(1), TypeAttr::get(packed.type()), {}, l.pointer})
                        : l.stackSlot(packed.type());
   l.storeTo(slot, packed);
-  return l.aggregate(structType(l.context(), {l.i64, l.pointer}), {l.integer(memref.type().rank()), slot});
+  return l.aggregate(structType(l.context(), {l.i64, l.pointer}), {l.integer(sizes ? memberCount(sizes) : 0), slot});
 }
 
 /// The bytes in a buffer of these sizes. For the runtime, a negative size or an overflow gives a negative number.
@@ -171,6 +172,17 @@ bool lowerRealloc(memref::Realloc op, Lowering &l) {
   return l.finish(op, parts);
 }
 
+/// From the first packed descriptor to the second.
+void copyStrided(Lowering &l, Values sides, int64_t elementBytes) {
+  ValueList arguments = {l.integer(elementBytes)};
+  for (Value packed : sides) {
+    Value unranked = toUnranked(l, packed, false);
+    arguments.push_back(l.stackSlot(unranked.type()));
+    l.storeTo(arguments.back(), unranked);
+  }
+  l.callExternal("memrefCopy", arguments);
+}
+
 bool lowerCopy(memref::Copy op, Lowering &l) {
   auto isDense = [](Value memref) {
     auto type = memref.type().as<MemRefType>();
@@ -182,13 +194,7 @@ bool lowerCopy(memref::Copy op, Lowering &l) {
     moveBytes(l, to, from, productOf(l, bytes, l.descriptor(op.source()).sizes));
     return l.finish(op);
   }
-  ValueList arguments = {l.integer(bytes)};
-  for (Value memref : op.operands()) {
-    Value unranked = toUnranked(l, memref, false);
-    arguments.push_back(l.stackSlot(unranked.type()));
-    l.storeTo(arguments.back(), unranked);
-  }
-  l.callExternal("memrefCopy", arguments);
+  copyStrided(l, l.lowered(op.operands()), bytes);
   return l.finish(op);
 }
 
@@ -243,7 +249,7 @@ bool lowerCast(Op op, Lowering &l) {
   Value source = op.operand(0);
   auto type = op.result().type().as<MemRefType>();
   if (!type)
-    return l.finish(op, toUnranked(l, source, mayEscape(op)));
+    return l.finish(op, toUnranked(l, l.lowered(source), mayEscape(op)));
   if (source.type().isRanked())
     return l.finish(op, l.descriptor(source));
   return l.finish(op, l.loadFrom(wordAddress(l, source, 0), loweredType(type)));
@@ -389,13 +395,27 @@ bool lowerMetadata(memref::ExtractStridedMetadata op, Lowering &l) {
   return l.finish(op);
 }
 
-/// A transfer is complete when it starts.
+/// A transfer is complete when it starts. Its stride applies to the side with the lower memory space, the slower one.
 bool lowerDma(memref::DmaStart op, Lowering &l) {
-  if (!op.striding().empty())
+  auto spaceOf = [](memref::Address side) {
+    auto space = memorySpaceOf(side.memref.type()).as<IntegerAttr>();
+    return space ? space.signedValue() : 0;
+  };
+  int64_t bytes = bytesOf(elementOf(op.source().memref));
+  if (bytes != bytesOf(elementOf(op.target().memref)))
     return false;
-  Value to = l.address(op.target().memref, op.target().indices),
-        from = l.address(op.source().memref, op.source().indices);
-  moveBytes(l, to, from, l.product(l.loweredIndex(op.count()), bytesOf(elementOf(op.source().memref))));
+  Mixed count = l.loweredIndex(op.count()), rows = 1, run = count, stride = count;
+  if (!op.striding().empty()) {
+    stride = l.loweredIndex(op.striding()[0]);
+    run = l.intrinsic("llvm.smax", {l.lowered(op.striding()[1]), l.integer(1)}, l.i64);
+    rows = l.create(sDiv, {l.integer(count), l.integer(run)});
+  }
+  bool targetIsSlower = spaceOf(op.target()) < spaceOf(op.source());
+  auto describe = [&](memref::Address side, bool isSlower) {
+    Value start = l.address(side.memref, side.indices);
+    return l.pack({start, start, 0, {rows, run}, {isSlower ? stride : run, 1}});
+  };
+  copyStrided(l, {describe(op.source(), !targetIsSlower), describe(op.target(), targetIsSlower)}, bytes);
   return l.finish(op);
 }
 
