@@ -83,7 +83,7 @@ Linear IndexForms::remember(Value value, unsigned dimension, Kind fallback,
   --depth;
   if (!form || form->hasWrapped || weightOf(*form) > maxWeight)
     form = add({.kind = fallback, .value = value, .dimension = dimension});
-  form->origin = dimension == wholeValue ? value : Value();
+  form->origin = value.type().isIndex() ? value : Value();
   return known[{value, dimension}] = *form;
 }
 
@@ -112,6 +112,13 @@ Linear IndexForms::sizeOf(Value shaped, unsigned dimension) {
           return sizeOf(operand, dimension);
     return computedSize(shaped, dimension);
   });
+}
+
+Linear IndexForms::elementCount(Value ranked) {
+  Linear count = 1;
+  for (unsigned dimension : llvm::seq(ranked.type().rank()))
+    count = multiply(count, sizeOf(ranked, dimension));
+  return count;
 }
 
 std::optional<Linear> IndexForms::computedSize(Value result, unsigned dimension) {
@@ -167,9 +174,23 @@ Linear IndexForms::extreme(Kind kind, AffineMap map, Values inputs) {
   return results.size() == 1 ? results.front() : add({.kind = kind, .operands = std::move(results)});
 }
 
+Linear IndexForms::truthOf(Value condition) {
+  arith::CmpI compare = condition.producer(arith::cmpI);
+  if (!compare || !compare.lhs().type().isIndex())
+    return add({.kind = Kind::Truth, .value = condition});
+  return add({.kind = Kind::Truth,
+              .operands = {of(Mixed(compare.lhs())), of(Mixed(compare.rhs()))},
+              .predicate = compare.predicate()});
+}
+
 std::optional<Linear> IndexForms::deriveArithmetic(Op op, const OpDef &def) {
   auto is = [&](const auto &...defs) { return ((&def == &defs) || ...); };
   auto operand = [&](unsigned index) { return of(Mixed(op.operand(index))); };
+  if (is(arith::indexCast) && op.result().type().isIndex() && op.operand(0).type().width() <= 64)
+    return operand(0);
+  // Narrower integers may well wrap.
+  if (!op.result().type().isIndex() && !arith::hasAll(arith::overflowOf(op), arith::Overflow::Nsw))
+    return std::nullopt;
   if (is(arith::addI, arith::mulI))
     return combine(is(arith::addI) ? NodeKind::AffineAdd : NodeKind::AffineMul, operand(0), operand(1));
   if (is(arith::subI))
@@ -177,8 +198,7 @@ std::optional<Linear> IndexForms::deriveArithmetic(Op op, const OpDef &def) {
   if (is(arith::minSI, arith::maxSI))
     return add({.kind = is(arith::minSI) ? Kind::Least : Kind::Greatest, .operands = {operand(0), operand(1)}});
   if (is(arith::select))
-    return add({.kind = Kind::Choice,
-                .operands = {add({.kind = Kind::Truth, .value = op.operand(0)}), operand(1), operand(2)}});
+    return add({.kind = Kind::Choice, .operands = {truthOf(op.operand(0)), operand(1), operand(2)}});
   if (is(arith::divSI, arith::divUI, arith::floorDivSI, arith::remSI, arith::remUI) && operand(1).asConstant() > 0 &&
       provesNonNegative(operand(0)))
     return combine(is(arith::remSI, arith::remUI) ? NodeKind::AffineMod : NodeKind::AffineFloorDiv, operand(0),
@@ -228,7 +248,7 @@ std::optional<SmallVector<IndexForms::Counter, 2>> IndexForms::findCounters(Op o
     for (auto [lower, upper, step] : llvm::zip(loop.lower(), loop.upper(), loop.steps()))
       count(of(Mixed(lower)), of(Mixed(upper)), of(Mixed(step)));
   };
-  if (scf::For loop = op.as(scf::for_); loop && loop.counter().type().isIndex() && !loop.isUnsigned()) {
+  if (scf::For loop = op.as(scf::for_); loop && loop.counter().type().width() <= 64 && !loop.isUnsigned()) {
     count(of(Mixed(loop.lower())), of(Mixed(loop.upper())), of(Mixed(loop.step())));
   } else if (op.is(scf::parallel, scf::forall)) {
     op.is(scf::parallel) ? countEach(scf::Parallel(op)) : countEach(scf::Forall(op));
@@ -318,17 +338,23 @@ bool IndexForms::isInvariant(const Linear &form, Op loop) const {
   });
 }
 
+Value IndexForms::materializeTruth(Builder &builder, const Unknown &truth) {
+  return truth.value ? truth.value
+                     : builder.create(arith::cmpI, {truth.predicate, materialize(builder, truth.operands[0]),
+                                                    materialize(builder, truth.operands[1])});
+}
+
 Value IndexForms::materialize(Builder &builder, const Unknown &unknown) {
   Context &context = builder.context();
   if (unknown.kind == Kind::Size)
     return shaped::createDim(builder, unknown.value, unknown.dimension);
   if (unknown.kind == Kind::Truth)
-    return builder.create(arith::indexCastUI, {unknown.value, context.index});
+    return builder.create(arith::indexCastUI, {materializeTruth(builder, unknown), context.index});
   if (unknown.value)
-    return unknown.value;
+    return arith::convert(builder, unknown.value, context.index);
   if (unknown.kind == Kind::Choice)
     return builder.create(arith::select,
-                          {unknowns[unknown.operands[0].terms.front().unknown].value,
+                          {materializeTruth(builder, unknowns[unknown.operands[0].terms.front().unknown]),
                            materialize(builder, unknown.operands[1]), materialize(builder, unknown.operands[2])});
   ValueList operands;
   for (const Linear &operand : unknown.operands)

@@ -1,8 +1,8 @@
 // Indices and sizes as linear forms, and proofs about their signs.
 #pragma once
 
+#include "shale/dialect/arith/Ops.h"
 #include "shale/ir/Affine.h"
-#include "shale/ir/Builder.h"
 
 #include <deque>
 
@@ -51,15 +51,18 @@ public:
     Linear condition, ifTrue, ifFalse;
   };
 
+  /// An integer narrower than an index is sign-extended.
   Linear of(Mixed index);
   SmallVector<Linear, 4> of(Values indices);
   Linear sizeOf(Value shaped, unsigned dimension);
+  Linear elementCount(Value ranked);
   /// What the producer's size hook says, even where the type has a static size.
   std::optional<Linear> computedSize(Value result, unsigned dimension);
   /// `inputs` has `numDims` dimensions, then the symbols.
   Linear evaluate(AffineExpr expr, ArrayRef<Linear> inputs, unsigned numDims);
   /// `kind` is that of a binary affine expression.
   Linear combine(NodeKind kind, const Linear &lhs, const Linear &rhs);
+  Linear multiply(const Linear &lhs, const Linear &rhs) { return combine(NodeKind::AffineMul, lhs, rhs); }
 
   /// The counters of an scf or affine loop, a structured op or a tensor.generate; nothing for other ops.
   std::optional<SmallVector<Counter, 2>> countersOf(Op loop);
@@ -81,6 +84,7 @@ private:
     Value value;
     unsigned dimension = 0;
     NodeKind operation = NodeKind::AffineMul;
+    arith::IntPredicate predicate = {};
     Op loop;
     /// How many unknowns computing it takes.
     unsigned weight = 1;
@@ -90,12 +94,14 @@ private:
   Linear remember(Value value, unsigned dimension, Kind fallback, function_ref<std::optional<Linear>()> derive);
   std::optional<Linear> derive(Value index);
   std::optional<Linear> deriveArithmetic(Op op, const OpDef &def);
+  Linear truthOf(Value condition);
   Linear extreme(Kind kind, AffineMap map, Values inputs);
   Counter addCounter(Op loop, Value counter, const Linear &first, const Linear &end, const Linear &step);
   std::optional<SmallVector<Counter, 2>> findCounters(Op loop);
   unsigned weightOf(const Linear &form) const;
   bool prove(const Linear &form, int &budget);
   Value materialize(Builder &builder, const Unknown &unknown);
+  Value materializeTruth(Builder &builder, const Unknown &truth);
 
   std::deque<Unknown> unknowns;
   DenseMap<std::pair<Value, unsigned>, Linear> known;

@@ -26,6 +26,13 @@ public:
   void requireEqual(const Linear &a, const Linear &b, const llvm::Twine &message);
   /// `index` is below `size` and not negative. The message shows both.
   void requireBelow(const Linear &index, const Linear &size, const llvm::Twine &message, Guards guards = {});
+  void requireIndex(Value shaped, unsigned dimension, const Linear &index, Guards guards = {}) {
+    requireBelow(index, forms.sizeOf(shaped, dimension), outside(dimension), guards);
+  }
+  /// The message for an index and a size.
+  static std::string outside(unsigned dimension) {
+    return concat("reaches index {} of dimension ", dimension, ", whose size is {}");
+  }
   /// For a condition that is no linear form.
   void require(Builder &at, Value condition, const llvm::Twine &message, Values shown = {}) const;
 
@@ -51,5 +58,15 @@ private:
   /// Where each requirement was last checked.
   llvm::StringMap<Block *> checkedIn;
 };
+
+/// For each kind of op, the function that states its requirements.
+struct CheckRules : OpTable<Hook<void(Op, Checker &)>> {
+  void add(std::initializer_list<const OpDef *> defs, Hook<void(Op, Checker &)> rule) {
+    for (const OpDef *def : defs)
+      (*this)[*def] = rule;
+  }
+};
+
+void addIndexRules(CheckRules &rules);
 
 } // namespace shale

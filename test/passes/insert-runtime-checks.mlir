@@ -65,3 +65,42 @@ func.func @tensor_division(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32
   %r = arith.divsi %a, %b : tensor<?xi32>
   return %r : tensor<?xi32>
 }
+
+// A broadcast of dynamic size, written as a gather.
+// CHECK-LABEL: @choice
+// CHECK: shale.check
+// CHECK: linalg.generic
+// CHECK-NOT: shale.check
+func.func @choice(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%y : tensor<?xf32>) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = tensor.dim %x, %c0 : tensor<?xf32>
+    %isUnit = arith.cmpi eq, %n, %c1 : index
+    %j = arith.select %isUnit, %c0, %i : index
+    %e = tensor.extract %x[%j] : tensor<?xf32>
+    linalg.yield %e : f32
+  } -> tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+
+// Only arithmetic that cannot wrap is followed.
+// CHECK-LABEL: @narrow_counter
+// CHECK: shale.check {{.*}}'memref.load'
+// CHECK: scf.for
+// CHECK-NOT: 'memref.load'
+// CHECK: shale.check {{.*}}'memref.store'
+func.func @narrow_counter(%m: memref<?xf32>, %n: i8) {
+  %c0 = arith.constant 0 : i8
+  %c1 = arith.constant 1 : i8
+  scf.for %i = %c0 to %n step %c1 : i8 {
+    %j = arith.index_cast %i : i8 to index
+    %x = memref.load %m[%j] : memref<?xf32>
+    %twice = arith.addi %i, %i : i8
+    %k = arith.index_cast %twice : i8 to index
+    memref.store %x, %m[%k] : memref<?xf32>
+  }
+  return
+}

@@ -54,7 +54,7 @@ TEST(ElementwiseToLinalg, BroadcastsTensorsOfRankZero) {
 TEST(ElementwiseToLinalg, LeavesOtherContainersAlone) {
   EXPECT_EQ(convert("f32", "f32", "f32"), "");
   EXPECT_EQ(convert("f32", "vector<2xf32>", "vector<2xf32>"), "");
-  EXPECT_EQ(convert("tensor<*xf32>", "tensor<2xf32>", "tensor<2xf32>"), "");
+  EXPECT_EQ(convert("tensor<*xf32>", "f32", "tensor<*xf32>"), "");
   EXPECT_EQ(convert("memref<2xf32>", "tensor<2xf32>", "tensor<2xf32>"), "");
 }
 

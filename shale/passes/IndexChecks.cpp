@@ -1,0 +1,209 @@
+// What slices, loads, stores and affine maps require of their indices at run time.
+#include "shale/dialect/affine/Ops.h"
+#include "shale/dialect/memref/Ops.h"
+#include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/tensor/Ops.h"
+#include "shale/dialect/vector/Ops.h"
+#include "shale/passes/Checker.h"
+
+namespace shale {
+namespace {
+
+using arith::IntPredicate;
+using llvm::Twine;
+
+void requireIndices(Checker &c, Value shaped, Values indices) {
+  for (auto [dimension, index] : llvm::enumerate(c.forms.of(indices)))
+    c.requireIndex(shaped, dimension, index);
+}
+
+void requireWindow(Checker &c, Value whole, const shaped::Window &window) {
+  for (unsigned dimension : llvm::seq(whole.type().rank())) {
+    Linear first = c.forms.of(window.offsets[dimension]), count = c.forms.of(window.sizes[dimension]);
+    Linear stride = c.forms.of(window.strides[dimension]), size = c.forms.sizeOf(whole, dimension);
+    c.requireAtMost(0, count, "has the negative size {} for dimension " + Twine(dimension), count);
+    auto requireAtMost = [&](const Linear &lesser, const Linear &greater, Checker::Guards guards) {
+      c.requireAtMost(lesser, greater,
+                      "takes {} elements from offset {} with stride {}, but dimension " + Twine(dimension) +
+                          " has size {}",
+                      {count, first, stride, size}, guards);
+    };
+    Linear last = first + c.forms.multiply(count - 1, stride);
+    requireAtMost(0, first, {});
+    requireAtMost(last + 1, size, count - 1);
+    if (!c.forms.provesNonNegative(stride)) {
+      requireAtMost(0, last, count - 1);
+      requireAtMost(first + 1, size, count - 1);
+    }
+    // An empty slice may start at the end.
+    requireAtMost(first, size, count * -1);
+  }
+}
+
+void checkInsertSlice(tensor::InsertSlice op, Checker &c) {
+  requireWindow(c, op.dest(), op.window());
+  for (auto [dimension, size] : llvm::enumerate(shaped::without(op.sizes(), op.dropped())))
+    c.requireEqual(c.forms.sizeOf(op.source(), dimension), c.forms.of(size),
+                   "inserts a tensor whose dimension " + Twine(dimension) + " is {} into a slice of {}");
+}
+
+/// tensor.gather and tensor.scatter: the last dimension of `coordinates` has an index for each of `dims`.
+void requireCoordinates(Checker &c, Value tensor, Value coordinates, ArrayRef<int64_t> dims) {
+  Builder builder = c.builder();
+  MixedList sizes = shaped::sizesOf(builder, coordinates);
+  ValueList upper = builder.materialize(ArrayRef(sizes).drop_back());
+  ValueList lower(upper.size(), builder.indexConstant(0)), steps(upper.size(), builder.indexConstant(1));
+  scf::buildLoopNest(builder, lower, upper, steps, [&](Builder &inside, Values counters) {
+    for (auto [position, dimension] : llvm::enumerate(dims)) {
+      ValueList place = counters.toList();
+      place.push_back(inside.indexConstant(position));
+      Value index =
+          arith::convert(inside, inside.create(tensor::extract, {coordinates, place}), inside.context().index);
+      Value size = shaped::createDim(inside, tensor, dimension);
+      c.require(inside, inside.create(arith::cmpI, {IntPredicate::Ult, index, size}), Checker::outside(dimension),
+                {index, size});
+    }
+  });
+}
+
+void requireDivisors(Checker &c, AffineMap map, Values inputs) {
+  for (AffineExpr result : map.results()) {
+    if (result.isPureAffine())
+      continue;
+    result.walk([&](AffineExpr expr) {
+      if (!expr.isBinary() || expr.isSum() || expr.isProduct())
+        return;
+      Linear divisor = c.forms.evaluate(expr.rhs(), c.forms.of(inputs), map.numDims());
+      c.requireAtMost(1, divisor, "divides by {}, but needs a divisor above zero", divisor);
+    });
+  }
+}
+
+/// A vector may run on past the end of a row, as long as it stays in the buffer. Gives the position in row-major
+/// order; nothing if the memory is not laid out so.
+std::optional<Linear> flatPosition(Checker &c, Value base, ArrayRef<Linear> indices) {
+  Type type = base.type();
+  if (type.element().isVector() || (type.rank() > 1 && type.isMemRef() && !type.cast<MemRefType>().hasIdentityLayout()))
+    return std::nullopt;
+  Linear position;
+  for (auto [dimension, index] : llvm::enumerate(indices))
+    position = c.forms.multiply(position, c.forms.sizeOf(base, dimension)) + index;
+  return position;
+}
+
+/// An access to one element, or to a vector of `type` that starts there.
+void requireAccess(Checker &c, Value base, SmallVector<Linear, 4> indices, Type type) {
+  for (auto [dimension, index] : llvm::enumerate(indices))
+    c.requireIndex(base, dimension, index);
+  if (type == base.type().element() || !vector::isFixed(type) || type.rank() > indices.size())
+    return;
+  for (auto [index, length] : llvm::zip(llvm::reverse(indices), llvm::reverse(type.shape())))
+    index = index + (length.value() - 1);
+  bool isWithinRows = llvm::all_of(llvm::enumerate(indices), [&](auto index) {
+    return c.forms.provesNonNegative(c.forms.sizeOf(base, index.index()) - 1 - index.value());
+  });
+  if (std::optional<Linear> last = isWithinRows ? std::nullopt : flatPosition(c, base, indices)) {
+    Linear count = c.forms.elementCount(base);
+    c.requireAtMost(*last + 1, count, "reaches element {} of a buffer of {}", {*last, count});
+  }
+}
+
+void checkAffineAccess(Op op, Checker &c) {
+  affine::Access access = affine::accessesOf(op).front();
+  requireDivisors(c, access.map, access.inputs);
+  SmallVector<Linear, 4> inputs = c.forms.of(access.inputs), indices;
+  for (AffineExpr expr : access.map.results())
+    indices.push_back(c.forms.evaluate(expr, inputs, access.map.numDims()));
+  requireAccess(c, access.memref, indices, (op.numResults() ? op.result() : op.operand(0)).type());
+}
+
+/// The lanes that `mask` enables are at `offsets` past `indices`; without offsets, they are consecutive.
+void requireLanes(Checker &c, Value base, Values indices, Value mask, Value offsets = {}) {
+  std::optional<Linear> start = flatPosition(c, base, c.forms.of(indices));
+  if (!start || !vector::isFixed(mask.type()) || mask.type().rank() != 1)
+    return;
+  Builder b = c.builder();
+  Type lanes = mask.type().withElement(b.context().index);
+  offsets = offsets ? arith::convert(b, offsets, lanes) : b.create(vector::step, {lanes}).result();
+  Value positions =
+      b.create(arith::addI, {b.create(vector::broadcast, {c.forms.materialize(b, *start), lanes}), offsets});
+  Value count = c.forms.materialize(b, c.forms.elementCount(base));
+  Value isOutside = b.create(arith::cmpI, {IntPredicate::Uge, positions, b.create(vector::broadcast, {count, lanes})});
+  isOutside = b.create(arith::andI, {isOutside, mask});
+  Value culprit = b.create(vector::reduction, {vector::Combiner::MaxUI,
+                                               b.create(arith::select, {isOutside, positions, arith::zero(b, lanes)})});
+  Value fails = b.create(vector::reduction, {vector::Combiner::Or, isOutside});
+  c.require(b, b.create(arith::xOrI, {fails, arith::boolean(b, true)}), "reaches element {} of a buffer of {}",
+            {culprit, count});
+}
+
+/// vector.expandload and vector.compressstore, which reach as many elements as `mask` has lanes set.
+void requirePacked(Checker &c, Value base, Values indices, Value mask) {
+  std::optional<Linear> start = flatPosition(c, base, c.forms.of(indices));
+  if (!start || !vector::isFixed(mask.type()) || mask.type().rank() != 1)
+    return;
+  Builder b = c.builder();
+  Value ones = arith::convert(b, mask, b.context().index, true);
+  Linear more = c.forms.of(Mixed(b.create(vector::reduction, {vector::Combiner::Add, ones}))) - 1;
+  for (const Linear &position : {*start, *start + more})
+    c.requireBelow(position, c.forms.elementCount(base), "reaches element {} of a buffer of {}", more);
+}
+
+void checkTransfer(Op op, Checker &c) {
+  vector::Transfer transfer(op);
+  if (transfer.mask || transfer.type.isScalable())
+    return;
+  for (auto [dimension, index] : llvm::enumerate(c.forms.of(transfer.indices))) {
+    std::optional<unsigned> along = transfer.map.resultOfDim(dimension);
+    if (along && !transfer.isInBounds(*along))
+      continue;
+    c.requireIndex(transfer.base, dimension, index);
+    if (along)
+      c.requireIndex(transfer.base, dimension, index + (transfer.type.lengths()[*along] - 1));
+  }
+}
+
+} // namespace
+
+void addIndexRules(CheckRules &rules) {
+  rules.add({&tensor::extractSlice, &memref::subView},
+            [](shaped::Slice op, Checker &c) { requireWindow(c, op.source(), op.window()); });
+  rules.add({&tensor::insertSlice, &tensor::parallelInsertSlice}, checkInsertSlice);
+  rules.add({&tensor::extract, &memref::load, &memref::genericAtomicRMW},
+            [](Op op, Checker &c) { requireIndices(c, op.operand(0), op.operands().dropFront()); });
+  rules.add({&tensor::insert, &memref::store, &memref::atomicRMW},
+            [](Op op, Checker &c) { requireIndices(c, op.operand(1), op.operands().dropFront(2)); });
+  rules.add({&affine::load, &affine::store, &affine::vectorLoad, &affine::vectorStore}, checkAffineAccess);
+  rules.add({&affine::apply, &affine::min, &affine::max},
+            [](affine::Apply op, Checker &c) { requireDivisors(c, op.map(), op.inputs()); });
+  rules.add({&affine::delinearize}, [](affine::Delinearize op, Checker &c) {
+    MixedList basis = op.basis();
+    for (Mixed size : llvm::drop_begin(basis, op.hasOuterBound()))
+      c.requireAtMost(1, c.forms.of(size), "divides by {}, but needs a divisor above zero", c.forms.of(size));
+  });
+  rules.add({&tensor::gather},
+            [](tensor::Gather op, Checker &c) { requireCoordinates(c, op.source(), op.indices(), op.dims()); });
+  rules.add({&tensor::scatter},
+            [](tensor::Scatter op, Checker &c) { requireCoordinates(c, op.dest(), op.indices(), op.dims()); });
+  rules.add({&vector::expandLoad},
+            [](vector::MaskedLoad op, Checker &c) { requirePacked(c, op.base(), op.indices(), op.mask()); });
+  rules.add({&vector::compressStore},
+            [](vector::MaskedStore op, Checker &c) { requirePacked(c, op.base(), op.indices(), op.mask()); });
+  rules.add({&vector::load}, [](vector::Load op, Checker &c) {
+    requireAccess(c, op.base(), c.forms.of(op.indices()), op.result().type());
+  });
+  rules.add({&vector::store}, [](vector::Store op, Checker &c) {
+    requireAccess(c, op.base(), c.forms.of(op.indices()), op.value().type());
+  });
+  rules.add({&vector::maskedLoad},
+            [](vector::MaskedLoad op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask()); });
+  rules.add({&vector::maskedStore},
+            [](vector::MaskedStore op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask()); });
+  rules.add({&vector::gather},
+            [](vector::Gather op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask(), op.offsets()); });
+  rules.add({&vector::scatter},
+            [](vector::Scatter op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask(), op.offsets()); });
+  rules.add({&vector::transferRead, &vector::transferWrite}, checkTransfer);
+}
+
+} // namespace shale
