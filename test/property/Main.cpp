@@ -41,14 +41,18 @@ Property keepsMeaning(StringRef name, StringRef passes) {
             Mapping mapping;
             Op changed = module.clone(mapping);
             pipeline.run(changed);
+            std::string text = toText(changed);
+            if (text == toText(module))
+              return std::string();
             // Reading the text back verifies all of it, and not only what the passes say that they changed.
-            return problemIn(
-                checker::checkModules(module, loadString(module.context(), toText(changed)), "the output"));
+            return problemIn(checker::checkModules(module, loadString(module.context(), text), "the output"));
           }};
 }
 
 std::vector<Property> allProperties() {
-  std::vector<Property> properties = {{"reparse", reparses}};
+  std::vector<Property> properties = {
+      {"reparse", reparses},
+      {"defined", [](Op module) { return problemIn(checker::checkModules(module, module, "itself")); }}};
   for (StringRef pass : {"canonicalize", "cse", "inline", "sccp", "symbol-dce", "loop-invariant-code-motion",
                          "resolve-shaped-type-result-dims", "resolve-ranked-shaped-type-result-dims",
                          "convert-elementwise-to-linalg", "linalg-generalize-named-ops", "linalg-fuse-elementwise-ops",
