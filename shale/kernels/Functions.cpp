@@ -126,8 +126,9 @@ FunctionWriter::Entry FunctionWriter::write(Graph &graph, ArrayRef<std::pair<Ten
     builder.location = call.location;
     ValueList arguments, dying;
     for (Expr argument : call.arguments) {
-      if (argument.is(Kind::Symbol)) {
-        arguments.push_back(passed[argument.value()]);
+      if (!argument.is(Kind::Buffer)) {
+        arguments.push_back(argument.is(Kind::Symbol) ? passed[argument.value()]
+                                                      : builder.indexConstant(argument->number));
         continue;
       }
       Value &buffer = buffers[&argument.tensor()];

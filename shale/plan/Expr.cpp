@@ -65,6 +65,7 @@ void deriveFacts(ExprData &data) {
     data.isKnown &= self[0].is(Kind::Buffer);
     break;
   case Kind::Choice:
+  case Kind::Offset:
   case Kind::Symbol:
   case Kind::Parameter: data.isKnown = false; break;
   default: break;

@@ -26,6 +26,7 @@ inline constexpr VarSet accumulatorBit = VarSet{1} << 63;
 enum class Kind : uint8_t {
   Constant,    ///< A scalar attribute that is not an index.
   Symbol,      ///< A scalar value of the program.
+  Offset,      ///< The index `number`, which a kernel is passed rather than compiled for.
   Parameter,   ///< Argument `number` of a finished kernel.
   Var,         ///< Variable `number`, from 0 to below its operand.
   Origin,      ///< The first value that variable `number` has in the current tile.

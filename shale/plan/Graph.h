@@ -80,7 +80,7 @@ struct Nest {
 struct Call {
   /// A Loop over tasks, whose only leaves from outside are Parameters.
   Expr body;
-  /// The Symbol or Buffer for each Parameter.
+  /// The Symbol, Offset or Buffer for each Parameter.
   Exprs arguments;
   Location location;
   /// Only if the options ask for it.

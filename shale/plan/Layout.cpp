@@ -187,6 +187,12 @@ private:
       strides = result.denseStrides(dimension);
       address = addressOf({}, strides, kernel.indices, graph.pool);
     }
+    // Pieces that differ only in where they go can then share a kernel.
+    if (result.host && !isConverted) {
+      Expr first = termsOf(address).empty() ? address : termsOf(address)[0];
+      int64_t offset = first.known().value_or(0);
+      address = address + -offset + graph.pool.intern({Kind::Offset, address->type, {}, offset});
+    }
     nest.place = read(graph.buffer(result), address);
     nest.vars = Exprs(llvm::make_filter_range(kernel.indices, [](Expr index) { return index.is(Kind::Var); }));
     sortBy(nest.vars,

@@ -389,10 +389,10 @@ private:
     call.body = Rewrite([&](Expr expr, Rewrite &self) -> Expr {
       if (expr.is(Kind::Table))
         return self(constant(expr, {tableSize(expr), tableSize(expr)}));
-      if (!expr.is(Kind::Symbol) && !expr.is(Kind::Buffer))
+      if (!expr.is(Kind::Symbol) && !expr.is(Kind::Offset) && !expr.is(Kind::Buffer))
         return {};
       call.arguments.push_back(expr);
-      Type type = expr.is(Kind::Symbol) ? expr->type : MemRefType::get({Size::dynamic()}, expr->type);
+      Type type = expr.is(Kind::Buffer) ? MemRefType::get({Size::dynamic()}, expr->type) : expr->type;
       return pool.intern({.kind = Kind::Parameter,
                           .type = type,
                           .number = int64_t(call.arguments.size() - 1),

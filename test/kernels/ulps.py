@@ -1,0 +1,53 @@
+"""Holds vector math to 4 ULP, and to exact NaNs, infinities and zeros. Usage: ulps.py [RUN_FLAGS...]"""
+
+import math
+import os
+import sys
+
+import numpy as np
+from compare import run
+
+COUNT = int(os.environ.get("POINTS", "4000"))
+FUNCTIONS = {name: getattr(np, name) for name in ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "tanh")}
+FUNCTIONS["rsqrt"] = lambda x: 1 / np.sqrt(x)
+FUNCTIONS["erf"] = lambda x: np.vectorize(math.erf)(x.astype(np.float64))
+
+
+def points(dtype):
+    """Special values, random bit patterns, and the ranges in which the functions vary."""
+    random, info = np.random.default_rng(0), np.finfo(dtype)
+    special = [0, np.inf, np.nan, 1, 2, info.tiny, info.smallest_subnormal, info.max, info.eps, np.log(info.max)]
+    patterns = np.frombuffer(random.bytes(COUNT * info.bits // 8), dtype)
+    ranges = [random.uniform(0, end, COUNT).astype(dtype) for end in (0.01, 1, 5, 30, 1.2 * info.maxexp)]
+    positive = np.concatenate([np.array(special, dtype), patterns, *ranges])
+    return np.concatenate([positive, -positive])
+
+
+def worst_error(found, exact):
+    rounded = exact.astype(found.dtype)
+    ordinary = np.isfinite(rounded) & (exact != 0)
+    # A result may round either way at the edge of overflow, so the largest number stands for infinity.
+    clipped, wanted = (np.nan_to_num(v[~ordinary], nan=0.5) for v in (found, rounded))
+    if clipped.tobytes() != wanted.tobytes():
+        return np.inf
+    return np.max(abs(found - exact)[ordinary] / np.spacing(np.nextafter(abs(rounded), found.dtype.type(0)))[ordinary])
+
+
+def main():
+    failed = False
+    for element, dtype in (("f16", np.float16), ("f32", np.float32), ("f64", np.float64)):
+        x = points(dtype)
+        tensor = f"tensor<{len(x)}x{element}>"
+        body = "".join(f"%{name} = math.{name} %x : {tensor}\n" for name in FUNCTIONS)
+        names, types = ", ".join(f"%{name}" for name in FUNCTIONS), ", ".join([tensor] * len(FUNCTIONS))
+        text = f"func.func @main(%x: {tensor}) -> ({types}) {{\n{body}return {names} : {types}\n}}"
+        for (name, function), found in zip(FUNCTIONS.items(), run(text, [x], len(FUNCTIONS), sys.argv[1:])):
+            error = worst_error(found, function(x.astype(np.longdouble)))
+            print(f"{name} {element}: {error:.2f} ULP")
+            failed |= not error <= 4
+    return failed
+
+
+if __name__ == "__main__":
+    with np.errstate(all="ignore"):
+        sys.exit(int(main()))
