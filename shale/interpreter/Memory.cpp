@@ -13,6 +13,10 @@ char *allocateZeros(int64_t size) {
   return static_cast<char *>(bytes);
 }
 
+[[noreturn, gnu::noinline]] void refuseIndex(unsigned dimension, int64_t index, int64_t size) {
+  undefined("is out of bounds: index ", index, " is outside dimension ", dimension, ", whose size is ", size);
+}
+
 template <int64_t bytes> void copyEach(const char *from, int64_t fromStep, char *to, int64_t toStep, int64_t count) {
   for (int64_t lane = 0; lane < count; ++lane)
     std::memcpy(to + lane * toStep, from + lane * fromStep, bytes);
@@ -135,11 +139,14 @@ bool View::isUniform() const {
   return !isEmpty() && llvm::all_of(llvm::seq(rank()), [&](unsigned at) { return sizes[at] == 1 || strides[at] == 0; });
 }
 
+void View::checkIndex(unsigned dimension, int64_t index) const {
+  if (uint64_t(index) >= uint64_t(sizes[dimension])) [[unlikely]]
+    refuseIndex(dimension, index, sizes[dimension]);
+}
+
 int64_t View::checkedOffsetOf(ArrayRef<int64_t> indices) const {
-  for (size_t dimension = 0; dimension < indices.size(); ++dimension)
-    if (uint64_t(indices[dimension]) >= uint64_t(sizes[dimension])) [[unlikely]]
-      undefined("is out of bounds: index ", indices[dimension], " is outside dimension ", dimension, ", whose size is ",
-                sizes[dimension]);
+  for (unsigned dimension = 0; dimension < indices.size(); ++dimension)
+    checkIndex(dimension, indices[dimension]);
   return offsetOf(indices);
 }
 

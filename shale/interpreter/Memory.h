@@ -116,7 +116,8 @@ struct View {
       at = wrappingAdd(at, wrappingMultiply(indices[dimension], strides[dimension]));
     return at;
   }
-  /// The same, and fails unless each is inside its dimension.
+  void checkIndex(unsigned dimension, int64_t index) const;
+  /// As offsetOf, and fails unless each is inside its dimension.
   int64_t checkedOffsetOf(ArrayRef<int64_t> indices) const;
   /// The first byte of a view that is not empty, and the one after its last.
   std::pair<int64_t, int64_t> extent() const;

@@ -182,7 +182,14 @@ void runReduction(Reduction op, Machine &machine) {
   if (op.acc()) {
     start = machine.single(op.acc());
   } else if (mask) {
-    machine[op.result()] = constantOf(arith::identity(*atomicKind(op.kind(), element), element), element);
+    // A sum of no lanes is +0, but +0 would not leave a sum of -0 as it is.
+    bool isAnySet = false;
+    forEachIndex(mask->sizes,
+                 [&](ArrayRef<int64_t> lane) { isAnySet = isAnySet || mask->buffer->data[mask->offsetOf(lane)] != 0; });
+    arith::AtomicKind kind = *atomicKind(op.kind(), element);
+    Attr neutral =
+        kind == arith::AtomicKind::AddF && isAnySet ? FloatAttr::get(element, -0.0) : arith::identity(kind, element);
+    machine[op.result()] = constantOf(neutral, element);
     start = machine.single(op.result());
   }
   machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, source,
@@ -328,6 +335,8 @@ void access(Op op, Value base, ArrayRef<int64_t> start, bool writes, Machine &ma
   }
   std::optional<View> enabled = mask ? std::optional(machine.view(mask)) : std::nullopt, outer = outerMask(op, machine);
   Traffic traffic(op, base, lanes, writes, machine);
+  if (!mask)
+    traffic.memory.checkedOffsetOf(start);
   bool compresses = op.is(expandLoad, compressStore);
   int64_t moved = 0;
   forEachIndex(traffic.vector.sizes, [&](ArrayRef<int64_t> lane) {
@@ -369,6 +378,14 @@ void runTransfer(Op op, Machine &machine) {
     mask = (maskDims.empty() ? mask->permuted({}) : *mask).spread(sizes, maskDims);
 
   Traffic traffic(op, transfer.base, lanes, writes, machine);
+  for (unsigned dimension = 0; !mask && dimension < start.size(); ++dimension) {
+    // The promise holds even if another dimension leaves nothing to move.
+    std::optional<unsigned> along = transfer.map.resultOfDim(dimension);
+    if (along && !transfer.isInBounds(*along))
+      continue;
+    traffic.memory.checkIndex(dimension, start[dimension]);
+    traffic.memory.checkIndex(dimension, start[dimension] + (along ? sizes[*along] - 1 : 0));
+  }
   forEachIndex(sizes, [&](ArrayRef<int64_t> lane) {
     if (mask && !isSet(*mask, lane))
       return;

@@ -8,6 +8,7 @@
 // RUN: %{stops} constant 2>&1 | FileCheck %s --check-prefix=CONSTANT
 // RUN: %{stops} poison 2>&1 | FileCheck %s --check-prefix=POISON
 // RUN: %{stops} uninitialised 2>&1 | FileCheck %s --check-prefix=UNINITIALISED
+// RUN: %{stops} promise 2>&1 | FileCheck %s --check-prefix=PROMISE
 // RUN: %{stops} runaway 2>&1 | FileCheck %s --check-prefix=RUNAWAY
 
 func.func private @fifth(%m: memref<?xf32>) -> f32 {
@@ -98,6 +99,15 @@ func.func @uninitialised() {
   %v = vector.transfer_read %sum[%c0], %one : tensor<2xf32>, vector<2xf32>
   // UNINITIALISED: :[[#@LINE+1]]:{{.*}} element [1] is uninitialised
   vector.print %v : vector<2xf32>
+  return
+}
+
+func.func @promise() {
+  %c2 = arith.constant 2 : index
+  %pad = arith.constant 0 : i8
+  %t = tensor.empty() : tensor<2x2xi8>
+  // PROMISE: :[[#@LINE+1]]:{{.*}} index 2 is outside dimension 0
+  %v = vector.transfer_read %t[%c2, %c2], %pad : tensor<2x2xi8>, vector<4xi8>
   return
 }
 
