@@ -3,7 +3,7 @@
 
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/math/Ops.h"
-#include "shale/dialect/vector/Lanes.h"
+#include "shale/dialect/vector/Expand.h"
 #include "shale/runtime/Builtins.h"
 
 namespace shale::interpreter {
@@ -252,12 +252,26 @@ void runContract(Contract op, Machine &machine) {
   // The dimensions that the result lacks go first, and are combined away.
   Indices kept = op.maps()[2].dimPositions(), order = joined(dimensionsOf(domain.size(), kept), kept);
   Indices reduced = dimensionsOf(order.size() - kept.size());
-  View products =
-      mapElements(multiplierOf(element), {factor(0).permuted(order), factor(1).permuted(order)}, {element, element});
+  View lhs = factor(0).permuted(order), rhs = factor(1).permuted(order), total = machine.elements(op.acc());
   std::optional<View> mask = outerMask(op, machine);
-  machine.setElements(op.result(), reduceElements(combinerOf(op.kind(), element), element, products, reduced,
-                                                  machine.elements(op.acc()),
-                                                  mask ? std::optional(mask->permuted(order)) : std::nullopt));
+  if (mask)
+    mask = mask->permuted(order);
+  if (kept.empty() || !element.isFloat() || op.kind() != Combiner::Add) {
+    View products = mapElements(multiplierOf(element), {lhs, rhs}, {element, element});
+    return machine.setElements(op.result(),
+                               reduceElements(combinerOf(op.kind(), element), element, products, reduced, total, mask));
+  }
+  // A sum into a vector is a series of outer products, so its multiply-adds fuse too.
+  forEachPosition(op.location(), ArrayRef(lhs.sizes).take_front(reduced.size()), [&](ArrayRef<int64_t> position) {
+    auto slice = [&](View view) {
+      for (int64_t index : position)
+        view = view.at(index);
+      return view;
+    };
+    View next = mapElements(math::fma, {slice(lhs), slice(rhs), total}, {element, element, element});
+    total = mask ? selectElements(slice(*mask), next, total, element) : next;
+  });
+  machine.setElements(op.result(), total);
 }
 
 void runMask(Mask op, Machine &machine) {

@@ -67,6 +67,17 @@ func.func private @sums(%v: vector<2x3xf32>, %row: vector<3xf32>, %acc: vector<2
   %first = vector.constant_mask [1] : vector<3xi1>
   %5 = vector.mask %first { vector.reduction <maximumf>, %row : vector<3xf32> into f32 } : vector<3xi1> -> f32
   vector.print %5 : f32
+  // CHECK-NEXT: {{^}}0
+  %none = vector.constant_mask [0] : vector<3xi1>
+  %6 = vector.mask %none { vector.reduction <add>, %row : vector<3xf32> into f32 } : vector<3xi1> -> f32
+  vector.print %6 : f32
+  // 4097 * 4097 is 16785409, which f32 cannot hold: only a fused multiply-add leaves the 1.
+  // CHECK-NEXT: ( 1 )
+  %factor = arith.constant dense<4097.0> : vector<1x1xf32>
+  %start = arith.constant dense<-16785408.0> : vector<1xf32>
+  %7 = vector.contract {indexing_maps = [affine_map<(m, k) -> (m, k)>, affine_map<(m, k) -> (m, k)>, affine_map<(m, k) -> (m)>],
+                        iterator_types = ["parallel", "reduction"]} %factor, %factor, %start : vector<1x1xf32>, vector<1x1xf32> into vector<1xf32>
+  vector.print %7 : vector<1xf32>
   return
 }
 

@@ -161,7 +161,10 @@ Expansion expandMask(Builder &builder, Mask op) {
     return ValueList{expandReduction(builder, masked, lanes)};
   if (Reduction view = masked.as(reduction)) {
     Value source = select(builder, lanes, view.source(), neutral(builder, view.kind(), view.source().type()));
-    return ValueList{builder.create(reduction, {view.kind(), source, view.acc(), view.fastmath()})};
+    // A sum of no lanes is +0.
+    bool startsAtZero = !view.acc() && view.kind() == Combiner::Add && source.type().element().isFloat();
+    Value acc = startsAtZero ? arith::zero(builder, view.result().type()) : view.acc();
+    return ValueList{builder.create(reduction, {view.kind(), source, acc, view.fastmath()})};
   }
   if (masked.is(transferRead, transferWrite) && Transfer(masked).base.type().element().isVector())
     return std::nullopt;
