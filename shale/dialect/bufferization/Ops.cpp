@@ -15,6 +15,9 @@ namespace {
 
 using namespace shaped;
 
+/// How many users, or ops in a block, a pattern looks at. It keeps the time linear.
+constexpr unsigned searchLimit = 1024;
+
 void checkHint(Op op, NamedAttr hint, bool isOnArgument) {
   StringRef name = hint.name.text(), key = name.split('.').second;
   auto expect = [&](bool holds, const char *what) { op.require(holds, "has '", name, "', which must be ", what); };
@@ -96,9 +99,18 @@ const ExtraPattern dimOfBuffer(memref::dim, [](Dim op, Rewriter &rewriter) {
   return source && rewriter.replace(op, tensor::dim, {source.tensor(), op.index()});
 });
 
+bool isOnlyRead(ToBuffer op) {
+  unsigned seen = 0;
+  return op.isReadOnly() || llvm::all_of(op.result().users(), [&](Op user) {
+           auto isMemRef = [](Value result) { return result.type().isMemRef(); };
+           return ++seen <= searchLimit && user.regions().empty() && hasOnlyEffects(user, Effect::Read) &&
+                  llvm::none_of(user.results(), isMemRef);
+         });
+}
+
 const ExtraPattern loadOfBuffer(memref::load, [](memref::Load op, Rewriter &rewriter) {
   ToBuffer source = op.memref().producer(toBuffer);
-  return source && rewriter.replace(op, tensor::extract, {source.tensor(), op.indices()});
+  return source && isOnlyRead(source) && rewriter.replace(op, tensor::extract, {source.tensor(), op.indices()});
 });
 
 void verifyCounterparts(Op op, Type tensor, Type buffer) {
@@ -109,7 +121,7 @@ void verifyCounterparts(Op op, Type tensor, Type buffer) {
 
 bool bufferOfProducer(ToBuffer op, Rewriter &rewriter) {
   Type type = op.result().type();
-  if (Cast cast = op.tensor().producer(tensor::cast); cast && cast.source().type().isRanked() && type.isRanked()) {
+  if (Cast cast = op.tensor().producer(tensor::cast); cast && cast.source().type().isRanked()) {
     Type exact = type.withShape(cast.source().type().shape());
     return areCastCompatible(exact, type) &&
            rewriter.replace(op, memref::cast,
@@ -138,9 +150,6 @@ bool frees(Op op) {
   visitEffects(op, [&](Effect effect, Value) { found |= includes(effect, Effect::Free); });
   return found || op.is(dealloc);
 }
-
-/// How many users, or ops in a block, dropClone looks at. It keeps the time linear.
-constexpr unsigned searchLimit = 1024;
 
 /// The op that frees `buffer`: null if none does, and nothing if several may.
 std::optional<Op> onlyDealloc(Value buffer) {

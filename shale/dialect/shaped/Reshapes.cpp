@@ -32,25 +32,27 @@ void verifyGroups(Op op, ArrayRef<Group> groups, Type expanded, Type collapsed) 
   }
 }
 
-/// A tensor's encoding may change.
-void verifyResult(Op op, Type expected) {
+/// Beyond its shape. A tensor's encoding may change.
+void verifyResult(Op op, function_ref<Type()> inferMemRef) {
   Type source = op.operand(0).type(), actual = op.result().type();
+  op.require(source.element() == actual.element(), "cannot change the element type from ", source.element(), " to ",
+             actual.element());
+  Type expected = source.isTensor() ? actual : inferMemRef();
   op.require(bool(expected), "needs the dimensions of each group to be contiguous in ", source);
-  op.require(source.isTensor() ? expected.element() == actual.element() : expected == actual, "gives ", expected,
-             ", not ", actual);
+  op.require(expected == actual, "gives ", expected, ", not ", actual);
 }
 
 void verifyCollapse(Collapse op) {
   Groups groups = op.groups();
   verifyGroups(op, groups, op.source().type(), op.result().type());
-  verifyResult(op, collapsedType(op.source().type(), groups));
+  verifyResult(op, [&] { return collapsedType(op.source().type(), groups); });
 }
 
 void verifyExpand(Expand op) {
   Groups groups = op.groups();
   Type result = op.result().type();
   verifyGroups(op, groups, result, op.source().type());
-  verifyResult(op, expandedType(op.source().type(), result.shape(), groups));
+  verifyResult(op, [&] { return expandedType(op.source().type(), result.shape(), groups); });
   Shape listed = op.statics(Expand::outputShapeField);
   // MLIR lets a tensor's type overrule the list.
   auto agrees = [&](Size given, Size size) { return result.isTensor() || size.isDynamic() || given == size; };

@@ -103,14 +103,18 @@ Type sliceType(Type source, Shape offsets, Shape sizes, Shape strides, const Sma
   auto kept = [&](Shape list) { return dropped.empty() ? Sizes(list) : Sizes(Shape(without(list, dropped))); };
   if (source.isTensor())
     return denseLike(source, kept(sizes));
+  std::optional<StridedLayout> layout = sliceLayout(source, offsets, strides);
+  return layout ? stridedLike(source, kept(sizes), {layout->offset, kept(layout->strides)}) : Type();
+}
+
+std::optional<StridedLayout> sliceLayout(Type source, Shape offsets, Shape strides) {
   std::optional<StridedLayout> layout = stridesOf(source);
-  if (!layout)
-    return {};
-  for (auto [stride, offset, step] : llvm::zip(layout->strides, offsets, strides)) {
-    layout->offset = plus(layout->offset, times(offset, stride));
-    stride = times(stride, step);
-  }
-  return stridedLike(source, kept(sizes), {layout->offset, kept(layout->strides)});
+  if (layout)
+    for (auto [stride, offset, step] : llvm::zip(layout->strides, offsets, strides)) {
+      layout->offset = plus(layout->offset, times(offset, stride));
+      stride = times(stride, step);
+    }
+  return layout;
 }
 
 std::optional<unsigned> firstOutOfBounds(Shape shape, Shape offsets, Shape sizes, Shape strides) {

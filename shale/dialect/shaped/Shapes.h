@@ -27,6 +27,9 @@ unsigned keptDim(const SmallBitVector &dropped, unsigned index);
 /// The type of a slice of a ranked tensor or strided memref, without the `dropped` dimensions (empty for none).
 Type sliceType(Type source, Shape offsets, Shape sizes, Shape strides, const SmallBitVector &dropped = {});
 
+/// With no dimension dropped; nothing if the memref `source` is not strided.
+std::optional<StridedLayout> sliceLayout(Type source, Shape offsets, Shape strides);
+
 /// The first dimension in which the static parts of a slice leave `shape`, as MLIR's verifier counts it: an empty
 /// slice at the end is outside. No rewrite may make such a slice.
 std::optional<unsigned> firstOutOfBounds(Shape shape, Shape offsets, Shape sizes, Shape strides);

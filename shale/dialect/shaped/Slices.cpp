@@ -12,7 +12,7 @@ bool allAre(ArrayRef<Mixed> list, int64_t number) {
 std::optional<SmallBitVector> droppedBy(const StaticWindow &window, Type whole, Type part) {
   if (whole.isTensor())
     return droppedDims(window.sizes, part.shape());
-  auto expected = sliceType(whole, window.offsets, window.sizes, window.strides).cast<MemRefType>().strided();
+  std::optional<StridedLayout> expected = sliceLayout(whole, window.offsets, window.strides);
   std::optional<StridedLayout> actual = part.cast<MemRefType>().strided();
   if (!actual || actual->offset != expected->offset)
     return std::nullopt;
@@ -97,7 +97,7 @@ Type portableSliceType(const Window &window, Type whole, const SmallBitVector &d
   if (whole.isTensor() || dropped.none())
     return window.typeIn(whole, dropped);
   // Of the dimensions of 1 that have one stride, MLIR takes the outermost to be those that are dropped.
-  Sizes strides = window.typeIn(whole).cast<MemRefType>().strided()->strides;
+  Sizes strides = sliceLayout(whole, staticsOf(window.offsets), staticsOf(window.strides))->strides;
   SmallBitVector assumed(dropped.size());
   for (unsigned dim : dropped.set_bits())
     assumed.set(*llvm::find_if(llvm::seq(dim + 1), [&](unsigned first) {

@@ -106,6 +106,7 @@ void verifyElementBody(Op op) {
   Block &body = op.entryBlock();
   op.require(body.arguments().types() == Types(type.rank(), op.context().index),
              "needs a body with an index argument for each dimension of ", type);
+  op.require(body.back().is(yield), "must end its body with tensor.yield, not ", body.back().opName());
   Type yielded = body.back().operand(0).type();
   op.require(yielded == type.element(), "yields ", yielded, ", but its elements are ", type.element());
 }
@@ -156,7 +157,6 @@ const Def<Generate> generate({
     .traits = RecursiveEffects,
     .syntax = "$dynamicSizes $body attr-dict `:` type($result)",
     .resultName = "generated",
-    .terminator = &yield,
     .verify = verifySizes<Generate>,
     .verifyRegions = verifyElementBody,
     .size = listedSize<Generate>,

@@ -181,7 +181,6 @@ const Def<Pad> pad({
           Sizes shape = paddedShape(source.shape(), staticsIn(state, Pad::lowField), staticsIn(state, Pad::highField));
           state.resultTypes = {TensorType::get(shape, source.element())};
         },
-    .terminator = &yield,
     .verify = verifyPad,
     .verifyRegions = verifyElementBody,
     .size =

@@ -56,6 +56,7 @@ bool insertBeforeCasts(InsertSlice op, Rewriter &rewriter) {
   source = source ? source : op.source();
   dest = dest ? dest : op.dest();
   Window window = op.window();
+
   window.sizes = withStaticSizes(window.sizes, source.type().shape(), op.dropped());
   return window.fitsIn(dest.type().shape()) && replaceInsertion(op, rewriter, source, dest, window);
 }

@@ -89,3 +89,13 @@ func.func @deallocs(%m: memref<4xf32>, %n: memref<4xf32>, %p: i1, %q: i1) -> (i1
   %1 = bufferization.dealloc (%parts#0 : memref<f32>) if (%p) retain (%m : memref<4xf32>)
   return %0#0, %0#1, %1 : i1, i1, i1
 }
+
+// CHECK-LABEL: @load_after_store(
+// CHECK: memref.store
+// CHECK-NEXT: memref.load
+func.func @load_after_store(%t: tensor<f32>, %x: f32) -> f32 {
+  %0 = bufferization.to_buffer %t : tensor<f32> to memref<f32>
+  memref.store %x, %0[] : memref<f32>
+  %1 = memref.load %0[] : memref<f32>
+  return %1 : f32
+}
