@@ -88,100 +88,104 @@ bool isOnlyUse(Use &link) {
                       [&](Value result) { return result == link.get() ? result.hasOneUse() : !result.isUsed(); });
 }
 
-/// The producer's inits that the fused op must still have: those that are read, and those that give a loop its size.
-SmallVector<unsigned> keptInits(Structured producer, Structured consumer, Use &link, AffineMap toProducer) {
-  Maps maps;
-  for (Use &operand : consumer.operandUses())
-    if (&operand != &link)
-      maps.push_back(consumer.map(operand));
-  for (Use &input : producer.inputUses())
-    maps.push_back(producer.map(input).compose(toProducer));
-  SmallVector<unsigned> kept;
-  for (Use &init : producer.initUses())
-    if (producer.readsElement(init) ||
-        (&init == &producer.initUses().back() && !givesEveryLoopASize(maps, consumer.numLoops()))) {
-      kept.push_back(init.index());
-      maps.push_back(producer.map(init).compose(toProducer));
-    }
-  return kept;
-}
+/// A producer and the input of its consumer that it feeds.
+struct Pair {
+  Structured producer, consumer;
+  Use &link;
+  /// From the consumer's loops to the producer's.
+  AffineMap toProducer;
 
-bool Fuser::fuse(Structured consumer, Use &link, Rewriter &rewriter) {
-  Structured producer(link.get().producer(generic));
-  if (!producer || !isOnlyUse(link) || !producer.isAllParallel() || !consumer.isOnTensors())
-    return false;
-  unsigned linked = link.get().index();
-  AffineMap written = producer.map(producer.initUses()[linked]);
-  if (!written.isPermutation())
-    return false;
-  Facts ofProducer = factsOf(producer), ofConsumer = factsOf(consumer);
-  AffineMap toProducer = written.inversePermutation().compose(consumer.map(link));
-  SmallVector<unsigned> kept = keptInits(producer, consumer, link, toProducer);
-  // An init that is read would see its own updates if an iteration of the producer ran twice.
-  bool repeats = !toProducer.isPermutation() &&
-                 llvm::any_of(producer.initUses(), [&](Use &init) { return producer.readsElement(init); });
-  if (ofProducer.hasOtherEffects || repeats)
-    return false;
-
-  OperandList operands;
-  auto addFromProducer = [&](unsigned position) {
-    operands.add(producer.operand(position), producer.maps()[position].compose(toProducer),
-                 producer.body().argument(position));
-  };
-  auto collect = [&] {
-    operands = {};
+  /// The fused op's operands: the producer's inputs in place of the link, then the producer's inits that are read or
+  /// give a loop its size, then the consumer's. Nothing if a loop would have no size.
+  std::optional<OperandList> operands() const {
+    OperandList list;
+    auto addFromProducer = [&](Use &use) {
+      list.add(use.get(), producer.map(use).compose(toProducer), producer.argument(use));
+    };
+    auto isSized = [&] {
+      Maps maps = list.maps;
+      llvm::append_range(maps, consumer.maps().drop_front(consumer.numInputs()));
+      return givesEveryLoopASize(maps, consumer.numLoops());
+    };
     for (Use &input : consumer.inputUses())
-      &input == &link ? (void)llvm::for_each(llvm::seq(producer.numInputs()), addFromProducer) : operands.add(input);
-    operands.endInputs();
-    if (!consumer.isAllParallel() && !kept.empty()) {
-      Maps others = operands.maps;
-      llvm::append_range(others, consumer.maps().drop_front(consumer.numInputs()));
-      if (!givesEveryLoopASize(others, consumer.numLoops()))
-        return false;
-    }
-    llvm::for_each(kept, addFromProducer);
+      if (&input == &link)
+        llvm::for_each(producer.inputUses(), addFromProducer);
+      else
+        list.add(input);
+    list.endInputs();
+    if (!consumer.isAllParallel() && !isSized())
+      return std::nullopt;
+    for (Use &init : producer.initUses())
+      if (producer.readsElement(init) || (&init == &producer.initUses().back() && !isSized()))
+        addFromProducer(init);
+    if (!isSized())
+      return std::nullopt;
     for (Use &init : consumer.initUses())
-      operands.add(init);
-    return givesEveryLoopASize(operands.maps, consumer.numLoops());
-  };
-  if (!collect())
-    return false;
-  // Its assertions must still run for the iterations that the consumer leaves out.
-  if (ofProducer.asserts) {
-    producer = Structured(rewriter.clone(producer));
-    collect();
+      list.add(init);
+    return list;
   }
 
-  Block &first = producer.body(), &second = consumer.body();
-  if (ofProducer.usesIndices) {
-    Builder atStart = rewriter.atStart(first);
+  /// Makes the producer's body count in the consumer's loops.
+  void renumberIndices(Rewriter &rewriter) const {
+    Builder atStart = rewriter.atStart(producer.body());
     SmallVector<LoopIndex> old = producer.indexOps();
-    ValueList counters;
+    ValueList counters, replacements;
     for (int64_t loop : llvm::seq(consumer.numLoops()))
       counters.push_back(atStart.create(index, {loop}));
-    ValueList replacements;
     for (LoopIndex counter : old)
       replacements.push_back(atStart.create(affine::apply, {toProducer.slice(counter.loop(), 1), counters}));
     for (auto [counter, replacement] : llvm::zip(old, replacements))
       rewriter.replace(counter, replacement);
   }
-  rewriter.replaceUses(consumer.argument(link), producer.yielded()[linked]);
-  ValueList yielded;
-  for (unsigned init : kept)
-    yielded.push_back(producer.yielded()[init - producer.numInputs()]);
-  llvm::append_range(yielded, consumer.yielded());
-  second.back().setOperands(yielded);
-  rewriter.erase(first.back());
-  bool keepsFirst = ofProducer.size >= ofConsumer.size;
-  Op position = keepsFirst ? Op() : second.front();
-  Block &body = keepsFirst ? first : second;
-  for (Op op : (keepsFirst ? second : first).ops())
-    rewriter.move(op, body, position);
+
+  /// Moves the ops of one body into the other, and returns that.
+  Block &joinBodies(Rewriter &rewriter, const OperandList &list, bool intoProducer) const {
+    Block &first = producer.body(), &second = consumer.body();
+    rewriter.replaceUses(consumer.argument(link), producer.yielded()[link.get().index()]);
+    ValueList yielded;
+    for (Value init : Values(list.arguments).dropFront(list.numInputs).dropBack(consumer.numInits()))
+      yielded.push_back(producer.yielded()[init.index() - producer.numInputs()]);
+    llvm::append_range(yielded, consumer.yielded());
+    second.back().setOperands(yielded);
+    rewriter.erase(first.back());
+    Op position = intoProducer ? Op() : second.front();
+    for (Op op : (intoProducer ? second : first).ops())
+      rewriter.move(op, intoProducer ? first : second, position);
+    return intoProducer ? first : second;
+  }
+};
+
+bool Fuser::fuse(Structured consumer, Use &link, Rewriter &rewriter) {
+  // Each fusion makes an op with all the operands so far, so without a limit a chain would take quadratic time.
+  constexpr unsigned maxOperands = 256;
+  Structured producer(link.get().producer(generic));
+  if (!producer || !isOnlyUse(link) || !producer.isAllParallel() || !consumer.isOnTensors() ||
+      producer.numOperands() + consumer.numOperands() > maxOperands)
+    return false;
+  AffineMap written = producer.map(producer.initUses()[link.get().index()]);
+  if (!written.isPermutation())
+    return false;
+  Facts ofProducer = factsOf(producer), ofConsumer = factsOf(consumer);
+  Pair pair{producer, consumer, link, written.inversePermutation().compose(consumer.map(link))};
+  // An init that is read would see its own updates if an iteration of the producer ran twice.
+  bool repeats = !pair.toProducer.isPermutation() &&
+                 llvm::any_of(producer.initUses(), [&](Use &init) { return producer.readsElement(init); });
+  std::optional<OperandList> operands = ofProducer.hasOtherEffects || repeats ? std::nullopt : pair.operands();
+  if (!operands)
+    return false;
+  // Its assertions must still run for the iterations that the consumer leaves out.
+  if (ofProducer.asserts) {
+    pair.producer = Structured(rewriter.clone(producer));
+    operands = pair.operands();
+  }
+  if (ofProducer.usesIndices)
+    pair.renumberIndices(rewriter);
+  Block &body = pair.joinBodies(rewriter, *operands, ofProducer.size >= ofConsumer.size);
   facts[&body] = {ofProducer.size + ofConsumer.size, ofProducer.usesIndices || ofConsumer.usesIndices,
                   ofProducer.asserts || ofConsumer.asserts, ofConsumer.hasOtherEffects};
-  Structured fused = operands.build(rewriter, consumer.iterators(), body);
-  rewriter.replace(consumer, fused.results().dropFront(kept.size()));
-  return rewriter.erase(producer);
+  Structured fused = operands->build(rewriter, consumer.iterators(), body);
+  rewriter.replace(consumer, fused.results().takeBack(consumer.numResults()));
+  return rewriter.erase(pair.producer);
 }
 
 bool useFillers(Structured op, Rewriter &rewriter) {
@@ -273,7 +277,10 @@ bool dropNeedlessOperands(Structured op, Rewriter &rewriter) {
       continue;
     }
     operands.add(operand);
-    element ? yielded.push_back(element) : operands.endInputs();
+    if (element)
+      yielded.push_back(element);
+    else
+      operands.endInputs();
   }
   if (operands.values.size() == op.numOperands() || operands.values.empty())
     return false;

@@ -111,10 +111,7 @@ void dropUnitDims(tensor::Pad pad, Rewriter &rewriter, bool usesSlices) {
 
 /// What a parallel op reads from an init, it reads from a new input instead.
 bool readInitsAsInputs(Structured op, Rewriter &rewriter) {
-  auto isMoved = [&](Use &init) {
-    return op.readsElement(init) && op.map(init).numResults() >= op.numLoops() && op.covers(init) &&
-           op.map(init).usedDims().all();
-  };
+  auto isMoved = [&](Use &init) { return op.readsElement(init) && op.covers(init) && op.map(init).usedDims().all(); };
   if (op.numResults() == 0 || !op.isAllParallel() || llvm::none_of(op.initUses(), isMoved))
     return false;
   OperandList operands;

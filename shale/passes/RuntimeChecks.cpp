@@ -1,4 +1,5 @@
 // --insert-runtime-checks: what each op requires of its sizes and divisors; IndexChecks.cpp has the rest.
+#include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/bufferization/Ops.h"
 #include "shale/dialect/index/Ops.h"
 #include "shale/dialect/memref/Ops.h"
@@ -137,28 +138,52 @@ void checkTiling(Op op, Checker &c) {
   }
 }
 
+/// A subscript with a division has no simple extremes, so unless it is proved right, each of its values is tried.
+void requireEachValue(Checker &c, Op op, AffineExpr subscript, Value operand, unsigned dimension) {
+  SmallVector<IndexForms::Counter, 2> loops = *c.forms.countersOf(op);
+  SmallVector<Linear, 8> counters;
+  for (const IndexForms::Counter &loop : loops)
+    counters.push_back(Linear::ofUnknown(loop.unknown));
+  Linear index = c.forms.evaluate(subscript, counters, counters.size()), size = c.forms.sizeOf(operand, dimension);
+  if (c.forms.provesNonNegative(index) && c.forms.provesNonNegative(size - 1 - index))
+    return;
+  Builder b = c.builder();
+  Value zero = b.indexConstant(0), one = b.indexConstant(1), limit = c.forms.materialize(b, size);
+  ValueList ends;
+  for (auto [position, loop] : llvm::enumerate(loops)) {
+    Value end = c.forms.materialize(b, loop.last + 1);
+    ends.push_back(subscript.usesDim(position) ? end : b.createOrFold(arith::minSI, {end, one}));
+  }
+  scf::buildLoopNest(b, ValueList(ends.size(), zero), ends, ValueList(ends.size(), one),
+                     [&](Builder &inside, Values at) {
+                       Value reached = affine::expand(inside, subscript, at);
+                       c.require(inside, inside.create(arith::cmpI, {IntPredicate::Ult, reached, limit}),
+                                 Checker::outside(dimension), {reached, limit});
+                     });
+}
+
 void checkStructured(linalg::Structured op, Checker &c) {
   SmallVector<linalg::OperandDim, 8> sources = op.loopSources();
   SmallVector<Linear, 8> lasts;
   for (linalg::OperandDim source : sources)
     lasts.push_back(c.forms.sizeOf(op.operand(source.operand), source.dimension) - 1);
-  for (Use &operand : op.operandUses()) {
-    for (unsigned dimension = 0; AffineExpr expr : op.map(operand).results()) {
-      if (expr.isDim()) {
-        requireSameSize(c, op, sources[expr.position()], {operand.index(), dimension++});
-        continue;
-      }
-      // A linear subscript is least and greatest at two corners; any other is tried at the first and last iteration.
-      std::optional<SmallVector<int64_t>> slopes = expr.coefficients(lasts.size());
-      for (bool isGreatest : {false, true}) {
-        SmallVector<Linear, 8> corner;
-        for (auto [loop, last] : llvm::enumerate(lasts))
-          corner.push_back(isGreatest == (!slopes || (*slopes)[loop] >= 0) ? last : 0);
-        c.requireIndex(operand.get(), dimension, c.forms.evaluate(expr, corner, lasts.size()), lasts);
-      }
-      ++dimension;
+  // A linear subscript is least and greatest at two corners of the loop nest.
+  auto atCorner = [&](AffineExpr subscript, ArrayRef<int64_t> slopes, bool isGreatest) {
+    SmallVector<Linear, 8> corner;
+    for (auto [last, slope] : llvm::zip(lasts, slopes))
+      corner.push_back(isGreatest == (slope >= 0) ? last : 0);
+    return c.forms.evaluate(subscript, corner, corner.size());
+  };
+  for (Use &operand : op.operandUses())
+    for (auto [dimension, subscript] : llvm::zip(llvm::seq(op.map(operand).numResults()), op.map(operand).results())) {
+      if (subscript.isDim())
+        requireSameSize(c, op, sources[subscript.position()], {operand.index(), dimension});
+      else if (auto slopes = subscript.coefficients(lasts.size()))
+        for (bool isGreatest : {false, true})
+          c.requireIndex(operand.get(), dimension, atCorner(subscript, *slopes, isGreatest), lasts);
+      else
+        requireEachValue(c, op, subscript, operand.get(), dimension);
     }
-  }
 }
 
 void checkByteView(memref::ByteView op, Checker &c) {

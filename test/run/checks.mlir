@@ -1,6 +1,7 @@
 // Each function fails natively, at its own line and with the actual values.
 // RUN: not shale run %s -e gather 2>&1 | FileCheck %s --check-prefix=GATHER
 // RUN: not shale run %s -e window --input 4 2>&1 | FileCheck %s --check-prefix=WINDOW
+// RUN: not shale run %s -e cyclic 2>&1 | FileCheck %s --check-prefix=CYCLIC
 // RUN: not shale run %s -e split --input 4 2>&1 | FileCheck %s --check-prefix=SPLIT
 // RUN: not shale run %s -e masked --input 3 2>&1 | FileCheck %s --check-prefix=MASKED
 // RUN: not shale run %s -e view --input 12 2>&1 | FileCheck %s --check-prefix=VIEW
@@ -21,6 +22,17 @@ func.func @window(%n: index) -> tensor<?xf32> {
   // WINDOW: [[@LINE+1]]:8: error: 'linalg.conv_1d' reaches index 5 of dimension 0, whose size is 4
   %r = linalg.conv_1d ins(%x, %w : tensor<?xf32>, tensor<3xf32>) outs(%x : tensor<?xf32>) -> tensor<?xf32>
   return %r : tensor<?xf32>
+}
+
+// The first and last iterations are in bounds.
+func.func @cyclic() -> tensor<5xi32> {
+  %x = arith.constant dense<[1, 2, 3]> : tensor<3xi32>
+  %e = tensor.empty() : tensor<5xi32>
+  // CYCLIC: [[@LINE+1]]:8: error: 'linalg.elementwise' reaches index 3 of dimension 0, whose size is 3
+  %r = linalg.elementwise kind=#linalg.elementwise_kind<add>
+    indexing_maps = [affine_map<(i) -> (i mod 4)>, affine_map<(i) -> (i floordiv 2)>, affine_map<(i) -> (i)>]
+    ins(%x, %x : tensor<3xi32>, tensor<3xi32>) outs(%e : tensor<5xi32>) -> tensor<5xi32>
+  return %r : tensor<5xi32>
 }
 
 func.func @split(%n: index) -> tensor<?x3xi32> {
