@@ -4,7 +4,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 VENV := .venv
 SOURCES = $(shell find shale test examples python -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
 
-.PHONY: build test demo lint fuzz bench setup clean
+.PHONY: build test demo lint format fuzz bench setup clean
 
 build: setup
 	cmake --preset $(PRESET) --log-level=WARNING
@@ -26,6 +26,9 @@ lint: build $(VENV)/installed
 	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) '^$(CURDIR)/shale/'
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
+
+format: setup
+	clang-format-22 -i $(SOURCES)
 
 fuzz: setup
 	cmake --preset fuzz --log-level=WARNING

@@ -41,6 +41,7 @@ def window(kind: str) -> Case:
     size, stride = draw.choice([1, 3, 3, 5] if kind == "conv" else [3, 3, 5]), draw.choice([1, 1, 2])
     side, batch = draw.choice([7, 14, 19, 28, 56, 75, 112]), draw.choice([1, 1, 4])
     pixels = batch * side * side
+    weights: list[tuple[int, ...]]
     if kind == "conv":
         work = pixels * size * size / stride**2
         channels, filters = sizes(2, min(1e7 / work, 1e5), 3e8 / work, 1024)

@@ -74,7 +74,8 @@ public:
   Declaration(backend::Export &exported, const EntryPoint &entry) : exported(exported) {
     size_t arguments = entry.type.inputs().size();
     exported.signature = {int64_t(arguments), int64_t(entry.type.results().size())};
-    for (auto [index, written, type] : llvm::enumerate(entry.type.children<Type>(), entry.bufferType.children<Type>())) {
+    for (auto [index, written, type] :
+         llvm::enumerate(entry.type.children<Type>(), entry.bufferType.children<Type>())) {
       if (type.is<UnrankedMemRefType>())
         fail(entry.location, "@", entry.name, " cannot be a C function, since ", written, " has no rank");
       bool isResult = index >= arguments;
@@ -91,18 +92,25 @@ private:
 
   void add(StringRef name, Type type, bool isResult, bool isWritable) {
     StridedLayout layout = type.isMemRef() ? *type.cast<MemRefType>().strided() : StridedLayout{0, Sizes(type.rank())};
-    ShalePassing passing = type.isMemRef() ? ShaleAsBuffer : isResult || cScalar(type).empty() ? ShaleByPointer : ShaleByValue;
-    llvm::append_values(exported.signature, passing, llvmir::bytesOf(llvmir::loweredType(type.element())), type.rank(), layout.offset.encoded());
+    ShalePassing passing = type.isMemRef()                     ? ShaleAsBuffer
+                           : isResult || cScalar(type).empty() ? ShaleByPointer
+                                                               : ShaleByValue;
+    llvm::append_values(exported.signature, passing, llvmir::bytesOf(llvmir::loweredType(type.element())), type.rank(),
+                        layout.offset.encoded());
     llvm::append_range(exported.signature, encoded(type.shape()));
     llvm::append_range(exported.signature, encoded(layout.strides));
-    comment += concat(comment.empty() ? "/* " : "\n * ", name, ": ", describe(isResult && type.isMemRef() ? MemRefType::get(type.shape(), type.element()) : type, layout));
+    comment +=
+        concat(comment.empty() ? "/* " : "\n * ", name, ": ",
+               describe(isResult && type.isMemRef() ? MemRefType::get(type.shape(), type.element()) : type, layout));
 
     if (passing == ShaleByValue)
       return addParameter(concat(cScalar(type), " ", name), type);
-    addParameter(concat(isResult || isWritable ? "" : "const ", cElement(type.element()), isResult && passing == ShaleAsBuffer ? " **" : " *", name));
+    addParameter(concat(isResult || isWritable ? "" : "const ", cElement(type.element()),
+                        isResult && passing == ShaleAsBuffer ? " **" : " *", name));
     for (auto [dimension, size] : llvm::enumerate(type.shape()))
       if (size.isDynamic())
-        addParameter(concat("int64_t ", isResult ? "*" : "", name, "_size", dimension), isResult ? Type() : type.context().i64);
+        addParameter(concat("int64_t ", isResult ? "*" : "", name, "_size", dimension),
+                     isResult ? Type() : type.context().i64);
   }
 
   backend::Export &exported;
@@ -120,14 +128,16 @@ backend::Interface lowerForLibrary(Op module, StringRef name, CompileOptions opt
   for (func::Func function : entryFunctions(module, options))
     function.setAttr(llvmir::cInterfaceAttr, UnitAttr::get(module.context()));
 
-  header = llvm::formatv(headerStart, prefix, StringRef(prefix).upper(), int(ShaleOk), int(ShaleFailed), int(ShaleUnsupportedProcessor), int(ShaleMessageBytes));
+  header = llvm::formatv(headerStart, prefix, StringRef(prefix).upper(), int(ShaleOk), int(ShaleFailed),
+                         int(ShaleUnsupportedProcessor), int(ShaleMessageBytes));
   llvm::StringSet<> names = {interface.free, prefix + "_error"};
   for (const EntryPoint &entry : lowerForMachine(module, options, machine)) {
     backend::Export &exported = interface.exports.emplace_back(concat(prefix, "_", identifier(entry.name)), entry.name);
     if (!names.insert(exported.name).second)
       fail(entry.location, "this function's name in C would be ", exported.name, ", which is already taken");
     Declaration declaration(exported, entry);
-    header += concat("\n", declaration.comment, declaration.comment.empty() ? "" : " */\n", "int ", exported.name, "(", declaration.parameters, prefix, "_error *error);\n");
+    header += concat("\n", declaration.comment, declaration.comment.empty() ? "" : " */\n", "int ", exported.name, "(",
+                     declaration.parameters, prefix, "_error *error);\n");
   }
   if (interface.exports.empty())
     fail({}, "there is no public function to compile");

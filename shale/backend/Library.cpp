@@ -24,21 +24,28 @@ llvm::Function *startFunction(llvm::Module &module, const llvm::Module &runtime,
                               llvm::Type *result, ArrayRef<llvm::Type *> inputs) {
   if (module.getNamedValue(name) || runtime.getNamedValue(name))
     fail({}, "the library cannot have a function '", name, "', since it uses that name for something else");
-  auto *function = llvm::Function::Create(llvm::FunctionType::get(result, inputs, false), llvm::GlobalValue::ExternalLinkage, name, module);
+  auto *function = llvm::Function::Create(llvm::FunctionType::get(result, inputs, false),
+                                          llvm::GlobalValue::ExternalLinkage, name, module);
   for (StringRef attribute : {"target-cpu", "target-features"})
     function->addFnAttr(runtime.getFunction("shaleCall")->getFnAttribute(attribute));
   b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", function));
   return function;
 }
 
-void defineInterface(llvm::Module &module, const llvm::Module &runtime, const Interface &interface, const Machine &machine) {
+void defineInterface(llvm::Module &module, const llvm::Module &runtime, const Interface &interface,
+                     const Machine &machine) {
   llvm::IRBuilder<> b(module.getContext());
-  auto declare = [&](StringRef name) { return module.getOrInsertFunction(name, runtime.getFunction(name)->getFunctionType()); };
+  auto declare = [&](StringRef name) {
+    return module.getOrInsertFunction(name, runtime.getFunction(name)->getFunctionType());
+  };
   llvm::Constant *features = b.CreateGlobalString(machine.features, "features", 0, &module);
   for (const Export &exported : interface.exports) {
     SmallVector<llvm::Type *> inputs;
     for (Type type : exported.parameters)
-      inputs.push_back(!type ? b.getPtrTy() : type.isF32() ? b.getFloatTy() : type.isF64() ? b.getDoubleTy() : b.getIntNTy(type.width()));
+      inputs.push_back(!type          ? b.getPtrTy()
+                       : type.isF32() ? b.getFloatTy()
+                       : type.isF64() ? b.getDoubleTy()
+                                      : b.getIntNTy(type.width()));
     inputs.push_back(b.getPtrTy());
     llvm::Function *function = startFunction(module, runtime, b, exported.name, b.getInt32Ty(), inputs);
     llvm::Value *parameters = b.CreateAlloca(b.getPtrTy(), b.getInt64(inputs.size()));
@@ -48,10 +55,12 @@ void defineInterface(llvm::Module &module, const llvm::Module &runtime, const In
       b.CreateStore(slot, b.CreateConstGEP1_64(b.getPtrTy(), parameters, argument.getArgNo()));
     }
     llvm::Constant *words = llvm::ConstantDataArray::get(module.getContext(), exported.signature);
-    auto *signature = new llvm::GlobalVariable(module, words->getType(), true, llvm::GlobalValue::PrivateLinkage, words, "signature");
+    auto *signature =
+        new llvm::GlobalVariable(module, words->getType(), true, llvm::GlobalValue::PrivateLinkage, words, "signature");
     llvm::Function *entry = module.getFunction(concat(definedPrefix, llvmir::entryName(exported.function)));
     entry->setLinkage(llvm::GlobalValue::InternalLinkage);
-    b.CreateRet(b.CreateCall(declare("shaleCallExported"), {entry, signature, parameters, b.getInt32(interface.threads), features, function->getArg(inputs.size() - 1)}));
+    b.CreateRet(b.CreateCall(declare("shaleCallExported"), {entry, signature, parameters, b.getInt32(interface.threads),
+                                                            features, function->getArg(inputs.size() - 1)}));
   }
   llvm::Function *free = startFunction(module, runtime, b, interface.free, b.getVoidTy(), b.getPtrTy());
   b.CreateCall(declare("shaleFree"), {free->getArg(0), llvm::Constant::getNullValue(b.getPtrTy())});
@@ -96,8 +105,9 @@ std::string compileLibrary(Op source, const Interface &interface, const Machine 
   chooseLinkage(*module);
   optimize(*module, *target);
 
-  StringRef bitcode = machine.architecture() == "x86_64" ? StringRef(shaleX86Runtime, shaleX86RuntimeEnd - shaleX86Runtime)
-                                                         : StringRef(shaleArmRuntime, shaleArmRuntimeEnd - shaleArmRuntime);
+  StringRef bitcode = machine.architecture() == "x86_64"
+                          ? StringRef(shaleX86Runtime, shaleX86RuntimeEnd - shaleX86Runtime)
+                          : StringRef(shaleArmRuntime, shaleArmRuntimeEnd - shaleArmRuntime);
   std::unique_ptr<llvm::Module> runtime = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "runtime"}, context));
   for (llvm::Function &function : *module)
     if (!function.isDeclaration()) {
@@ -116,12 +126,15 @@ std::string compileLibrary(Op source, const Interface &interface, const Machine 
 
 std::string linkLibrary(StringRef object, const Machine &machine, ArrayRef<std::string> libraries) {
   const char *chosen = std::getenv("CC");
-  std::string command = chosen && *chosen ? chosen : machine.triple == Machine::host().triple ? "cc" : concat(machine.architecture(), "-linux-gnu-gcc");
+  std::string command = chosen && *chosen                          ? chosen
+                        : machine.triple == Machine::host().triple ? "cc"
+                                                                   : concat(machine.architecture(), "-linux-gnu-gcc");
   SmallVector<StringRef> arguments;
   llvm::SplitString(command, arguments);
   llvm::ErrorOr<std::string> compiler = llvm::sys::findProgramByName(arguments.empty() ? "cc" : arguments[0]);
   if (!compiler)
-    fail({}, "a shared library is linked with '", command, "', which is not installed; install it, set CC, or write an object file (.o)");
+    fail({}, "a shared library is linked with '", command,
+         "', which is not installed; install it, set CC, or write an object file (.o)");
   TemporaryFile input("o"), output("so");
   OutputFile written(input.path);
   written << object;

@@ -17,7 +17,8 @@ inline constexpr StringRef definedPrefix = "program.";
 
 /// An LLVM module that defines `symbols`, with external linkage, and declares those of `module` that they use.
 /// A small constant global is always defined, privately. Several threads may translate parts of one module.
-std::unique_ptr<llvm::Module> translate(Op module, ArrayRef<Op> symbols, llvm::LLVMContext &context, const llvm::TargetMachine &machine);
+std::unique_ptr<llvm::Module> translate(Op module, ArrayRef<Op> symbols, llvm::LLVMContext &context,
+                                        const llvm::TargetMachine &machine);
 bool isSmallConstant(llvmir::Global global);
 /// Writes a global's initial value, as compiled code expects it, over zeros.
 void writeInitialValue(llvmir::Global global, char *memory);

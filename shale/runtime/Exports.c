@@ -7,7 +7,9 @@ typedef struct {
 } Parameter;
 
 static const int64_t dynamic = INT64_MIN;
-static const Parameter *nextParameter(const Parameter *type) { return (const Parameter *)(type->sizes + 2 * type->rank); }
+static const Parameter *nextParameter(const Parameter *type) {
+  return (const Parameter *)(type->sizes + 2 * type->rank);
+}
 
 typedef struct {
   void (*entry)(void *);
@@ -106,7 +108,8 @@ int shaleCallExported(void (*entry)(void *), const int64_t *signature, void **pa
   static atomic_bool isSupported;
   const char *missing = isSupported ? NULL : shaleMissingFeature(features);
   if (missing) {
-    snprintf(message, message ? ShaleMessageBytes : 0, "this processor lacks %s, which the library was compiled for", missing);
+    snprintf(message, message ? ShaleMessageBytes : 0, "this processor lacks %s, which the library was compiled for",
+             missing);
     return ShaleUnsupportedProcessor;
   }
   if (!isSupported)
@@ -114,6 +117,7 @@ int shaleCallExported(void (*entry)(void *), const int64_t *signature, void **pa
   ShaleFailure failure;
   if (!shaleCall(runExported, &(Export){entry, signature, parameters}, threads, &failure))
     return ShaleOk;
-  snprintf(message, message ? ShaleMessageBytes : 0, "%s%s%s", failure.place, *failure.place ? ": " : "", failure.message);
+  snprintf(message, message ? ShaleMessageBytes : 0, "%s%s%s", failure.place, *failure.place ? ": " : "",
+           failure.message);
   return ShaleFailed;
 }

@@ -204,7 +204,9 @@ float __truncsfbf2(float value) {
 #define DEFINE(T, bytes)                                                                                               \
   RANKS(DEFINE_RANKED, T)                                                                                              \
   void _mlir_ciface_printMemref##T(ShaleUnrankedMemRef *memref) { printMemRef("Unranked Memref", T, memref); }         \
-  void printMemref##T(int64_t rank, ShaleMemRef *memref) { _mlir_ciface_printMemref##T(&(ShaleUnrankedMemRef){rank, memref}); } \
+  void printMemref##T(int64_t rank, ShaleMemRef *memref) {                                                             \
+    _mlir_ciface_printMemref##T(&(ShaleUnrankedMemRef){rank, memref});                                                 \
+  }                                                                                                                    \
   void _mlir_ciface_printMemrefShape##T(ShaleUnrankedMemRef *memref) {                                                 \
     printShape("Unranked Memref", memref);                                                                             \
     printNewline();                                                                                                    \
@@ -218,7 +220,8 @@ ELEMENTS(DEFINE)
 #define LIST_RANKED(T, rank) ENTRY(_mlir_ciface_printMemref##rank##d##T, "vR")
 #define LIST(T, bytes)                                                                                                 \
   RANKS(LIST_RANKED, T)                                                                                                \
-  ENTRY(printMemref##T, "?") ENTRY(_mlir_ciface_printMemref##T, "vU")                                                                             \
+  ENTRY(printMemref##T, "?")                                                                                           \
+  ENTRY(_mlir_ciface_printMemref##T, "vU")                                                                             \
   ENTRY(_mlir_ciface_printMemrefShape##T, "vU") ENTRY(_mlir_ciface_verifyMemRef##T, "iUU")
 
 static _Thread_local void (*marker)(int64_t);

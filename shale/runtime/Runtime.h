@@ -52,7 +52,8 @@ enum { ShaleMessageBytes = 1024 };
 
 /// What each function of a compiled library does. `signature` has the counts of arguments and results, and then for
 /// each its ShalePassing, element bytes, rank, offset, sizes and strides, with INT64_MIN for what is dynamic.
-/// `parameters` points to each of the C function's. `features` is what the code needs, as in "+avx2,+fma". `message` may be null.
+/// `parameters` points to each of the C function's. `features` is what the code needs, as in "+avx2,+fma". `message`
+/// may be null.
 int shaleCallExported(void (*entry)(void *), const int64_t *signature, void **parameters, int threads,
                       const char *features, char *message);
 

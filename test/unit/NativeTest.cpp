@@ -42,7 +42,8 @@ bool agree(Attr actual, Attr expected) {
   if (auto parts = expected.as<ArrayAttr>()) {
     auto at = [](Attr number, int part) { return number.child<FloatAttr>(part).toDouble(); };
     double size = std::hypot(at(parts, 0), at(parts, 1));
-    return !std::isfinite(size) || std::hypot(at(actual, 0) - at(parts, 0), at(actual, 1) - at(parts, 1)) <= 1e-5 * size;
+    return !std::isfinite(size) ||
+           std::hypot(at(actual, 0) - at(parts, 0), at(actual, 1) - at(parts, 1)) <= 1e-5 * size;
   }
   auto isNaN = [](Attr number) { return number.is<FloatAttr>() && number.cast<FloatAttr>().value().isNaN(); };
   return actual == expected || (isNaN(actual) && isNaN(expected));
@@ -52,13 +53,15 @@ bool agree(Attr actual, Attr expected) {
 class Differential {
 public:
   void add(const std::string &op, StringRef result, StringRef a, StringRef b = "i1") {
-    text += llvm::formatv(R"(func.func @f{0}(%as: memref<?x{1}>, %bs: memref<?x{2}>, %out: memref<?x?x{3}>, %n: index, %m: index) {{
+    text += llvm::formatv(
+        R"(func.func @f{0}(%as: memref<?x{1}>, %bs: memref<?x{2}>, %out: memref<?x?x{3}>, %n: index, %m: index) {{
       affine.for %i = 0 to %n {{ affine.for %j = 0 to %m {{
         %a = affine.load %as[%i] : memref<?x{1}>
         %b = affine.load %bs[%j] : memref<?x{2}>
         %r = {4}
         affine.store %r, %out[%i, %j] : memref<?x?x{3}>
-      } } return })", ops.size(), a, b, result, op);
+      } } return })",
+        ops.size(), a, b, result, op);
     ops.push_back(op);
   }
 
@@ -73,7 +76,8 @@ public:
         values.resize(isUsed ? values.size() : 1);
         return Array::of(DenseAttr::get(TensorType::get(Size(std::ssize(values)), type.element()), values));
       };
-      Array a = list(types[0], true), b = list(types[1], isBinary), out = Array::zeros(types[2].element(), {a.count(), b.count()});
+      Array a = list(types[0], true), b = list(types[1], isBinary),
+            out = Array::zeros(types[2].element(), {a.count(), b.count()});
       auto index = [&](int64_t value) { return Array::of(IntegerAttr::get(context.index, value)); };
       std::vector<Array> arguments = {a, b, out, index(a.count()), index(b.count())};
       interpreter::Outcome outcome = interpreter::run(findSymbol(reference, function.name), arguments);
@@ -82,7 +86,8 @@ public:
       const interpreter::Observed &expected = *outcome.arguments[2];
       for (int64_t i = 0; i < out.count(); ++i)
         if (expected.isDefined(i) && !agree(out.at(i), expected.array.at(i))) {
-          ADD_FAILURE() << concat(op, " of ", a.at(i / b.count()), " and ", b.at(i % b.count()), " gives ", out.at(i), ", not ", expected.array.at(i));
+          ADD_FAILURE() << concat(op, " of ", a.at(i / b.count()), " and ", b.at(i % b.count()), " gives ", out.at(i),
+                                  ", not ", expected.array.at(i));
           break;
         }
     }
@@ -96,7 +101,8 @@ private:
 
 TEST(Native, ConvertsAndComputesInEveryFloatFormat) {
   Differential test;
-  for (StringRef type : {"f16", "bf16", "tf32", "f8E5M2", "f8E4M3FN", "f8E4M3FNUZ", "f8E3M4", "f8E8M0FNU", "f6E3M2FN", "f4E2M1FN"}) {
+  for (StringRef type :
+       {"f16", "bf16", "tf32", "f8E5M2", "f8E4M3FN", "f8E4M3FNUZ", "f8E3M4", "f8E8M0FNU", "f6E3M2FN", "f4E2M1FN"}) {
     test.add(concat("arith.extf %a : ", type, " to f32"), "f32", type);
     test.add(concat("arith.truncf %a : f32 to ", type), type, "f32");
     for (StringRef mode : {"to_nearest_even", "downward", "toward_zero", "to_nearest_away"})
@@ -127,7 +133,8 @@ TEST(Native, ComputesWithIntegersOfAnyWidth) {
 TEST(Native, ComputesWithComplexNumbers) {
   Differential test;
   StringRef type = "complex<f64>";
-  for (StringRef op : {"neg", "conj", "sign", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan", "tanh"})
+  for (StringRef op :
+       {"neg", "conj", "sign", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan", "tanh"})
     test.add(concat("complex.", op, " %a : ", type), type, type);
   for (StringRef op : {"add", "sub", "mul", "div", "pow"})
     test.add(concat("complex.", op, " %a, %b : ", type), type, type, type);
@@ -152,7 +159,8 @@ TEST(Native, ReadsStridedTensorsAndWritesStridedMemRefs) {
   Program program(loadString(context, scaling));
   int32_t tensor[] = {2, 4, 6, 8}, memref[] = {0, 0, 0, 0};
   auto transposed = [&](int32_t *data) { return Array{context.i32, {2, 2}, {4, 8}, reinterpret_cast<char *>(data)}; };
-  std::vector<Array> results = program.call(program.entry("scale"), {transposed(tensor), transposed(memref), Array::of(IntegerAttr::get(context.i32, 2))});
+  std::vector<Array> results = program.call(
+      program.entry("scale"), {transposed(tensor), transposed(memref), Array::of(IntegerAttr::get(context.i32, 2))});
   EXPECT_EQ(concat(results[0], results[1]), "[[3, 6],\n [4, 8]][[0, 3],\n [0, 0]]");
   EXPECT_EQ(concat(ArrayRef(tensor), "; ", ArrayRef(memref)), "2, 4, 6, 8; 0, 0, 3, 0");
 }

@@ -51,11 +51,16 @@ Descriptor pointersOf(Lowering &l, Value memref) {
 
 /// Whether a memref, or a view of it, may outlive one iteration of the loop that makes it.
 bool mayEscape(Value memref) {
-  return llvm::any_of(memref.uses(), [](Use &use) {
-    Op user = use.user();
-    return user.has(Terminator) || (user.is(memref::store) && use.index() == 0) ||
-           llvm::any_of(user.results(), [](Value result) { return result.type().isMemRef() && mayEscape(result); });
-  });
+  llvm::SmallSetVector<Value, 8> views;
+  views.insert(memref);
+  for (size_t next = 0; next < views.size(); ++next)
+    for (Use &use : views[next].uses()) {
+      if (use.user().has(Terminator) || (use.user().is(memref::store) && use.index() == 0))
+        return true;
+      views.insert_range(
+          llvm::make_filter_range(use.user().results(), [](Value result) { return result.type().isMemRef(); }));
+    }
+  return false;
 }
 
 /// Puts a packed descriptor on the stack, to be pointed to.

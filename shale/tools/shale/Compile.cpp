@@ -15,8 +15,11 @@ struct Kind {
   StringRef name, extension;
   Product product;
 };
-constexpr Kind kinds[] = {{"library", ".so", Product::Library}, {"object", ".o", Product::Object}, {"asm", ".s", Product::Assembly},
-                          {"llvm", ".ll", Product::LLVM},       {"mlir", ".mlir", Product::MLIR}};
+constexpr Kind kinds[] = {{"library", ".so", Product::Library},
+                          {"object", ".o", Product::Object},
+                          {"asm", ".s", Product::Assembly},
+                          {"llvm", ".ll", Product::LLVM},
+                          {"mlir", ".mlir", Product::MLIR}};
 
 struct LibraryOptions {
   std::string path = "-", output = "-", emit, name, target, cpu;
@@ -33,7 +36,8 @@ Syntax syntaxOf(LibraryOptions &o) {
        [&](StringRef name) { o.compile.entries.push_back(name.str()); }},
       {"name", "=PREFIX", "What the C names start with; by default, the output's name", set(o.name)},
       {"target", "=ARCH", "x86_64 or aarch64; by default, this machine's", set(o.target)},
-      {"cpu", "=NAME", "A processor that LLVM knows, such as x86-64-v3; by default, this one or the target's baseline", set(o.cpu)}};
+      {"cpu", "=NAME", "A processor that LLVM knows, such as x86-64-v3; by default, this one or the target's baseline",
+       set(o.cpu)}};
   llvm::append_range(flags, compileFlags(o.compile));
   flags.push_back({"help", "", "Show this help", turnOn(o.wantsHelp)});
   return {flags, onlyInput(o.path)};
@@ -55,12 +59,14 @@ void write(Op module, const LibraryOptions &options, const backend::Machine &mac
   llvm::sys::path::replace_extension(headerPath, "h");
   OutputFile out(options.output);
   std::string header;
-  backend::Interface interface = lowerForLibrary(module, options.name.empty() ? llvm::sys::path::stem(named) : options.name, options.compile, machine, header);
+  backend::Interface interface = lowerForLibrary(
+      module, options.name.empty() ? llvm::sys::path::stem(named) : options.name, options.compile, machine, header);
   if (product == Product::MLIR) {
     print(out, module);
     return out.commit();
   }
-  std::string code = backend::compileLibrary(module, interface, machine, backend::Form(std::min(product, Product::Object)));
+  std::string code =
+      backend::compileLibrary(module, interface, machine, backend::Form(std::min(product, Product::Object)));
   out << (product == Product::Library ? backend::linkLibrary(code, machine, options.compile.sharedLibraries) : code);
   if (product == Product::Library || product == Product::Object) {
     OutputFile beside(headerPath);
@@ -78,7 +84,8 @@ int compile(ArrayRef<char *> arguments) {
   syntax.parse(arguments);
   if (options.wantsHelp) {
     answer("Usage: shale compile [flags] [file] -o net.so\n\n"
-           "Compiles the public functions of an MLIR file, with their weights, for C programs to call.\n\n" + syntax.describe());
+           "Compiles the public functions of an MLIR file, with their weights, for C programs to call.\n\n" +
+           syntax.describe());
     return 0;
   }
   Product product = chooseProduct(options);
