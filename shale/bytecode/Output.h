@@ -72,7 +72,8 @@ private:
   llvm::MapVector<StringRef, uint64_t> strings, dialects;
   llvm::MapVector<const Resource *, uint64_t> resources;
   DenseMap<const OpDef *, uint64_t> ops;
-  DenseMap<Handle, uint64_t> nodes;
+  /// By node, counted from 1.
+  std::vector<uint32_t> nodes;
   llvm::StringMap<uint64_t> propertyNumbers;
   Nodes attrs, types;
   Output opNames, properties;

@@ -90,13 +90,18 @@ uint64_t Numbering::Nodes::add(const Output &entry, bool isCustom) {
 }
 
 uint64_t Numbering::of(Handle node) {
-  if (auto found = nodes.find(node); found != nodes.end())
-    return found->second;
+  if (node.id() >= nodes.size())
+    nodes.resize(context.nodeLimit());
+  if (nodes[node.id()])
+    return nodes[node.id()] - 1;
   Output entry;
-  bool isCustom = (node.is<Type>() ? encodeType(entry, node.cast<Type>()) : encodeAttr(entry, node.cast<Attr>())).size();
+  bool isCustom =
+      (node.is<Type>() ? encodeType(entry, node.cast<Type>()) : encodeAttr(entry, node.cast<Attr>())).size();
   if (!isCustom)
     entry.bytes(toText(node)).byte(0);
-  return nodes[node] = (node.is<Type>() ? types : attrs).add(entry, isCustom);
+  uint64_t number = (node.is<Type>() ? types : attrs).add(entry, isCustom);
+  nodes[node.id()] = number + 1;
+  return number;
 }
 
 uint64_t Numbering::of(Location location) {
@@ -212,7 +217,8 @@ Output &Numbering::encodeAttr(Output &out, Attr attr) {
   case NodeKind::DistinctAttr: return start(AttrCode::Distinct, 1);
   case NodeKind::UnknownLoc: return out.code(AttrCode::UnknownLoc);
   case NodeKind::FileLoc:
-    attr.integers().size() == 2 ? start(AttrCode::FileLoc, 1) : start(AttrCode::FileRangeLoc, 1).number(attr.integers().size());
+    attr.integers().size() == 2 ? start(AttrCode::FileLoc, 1)
+                                : start(AttrCode::FileRangeLoc, 1).number(attr.integers().size());
     for (int64_t coordinate : attr.integers())
       out.number(coordinate);
     return out;
@@ -229,7 +235,9 @@ void Numbering::writeResources(Output &file, ArrayRef<ExternalResource> external
   Output offsets, data;
   auto add = [&](StringRef key, Attr value, const Resource &resource) {
     uint64_t start = data.size(), alignment = std::max(resource.alignment, 1U);
-    ResourceKind kind = !value ? ResourceKind::Blob : value.is<StringAttr>() ? ResourceKind::String : ResourceKind::Bool;
+    ResourceKind kind = !value                   ? ResourceKind::Blob
+                        : value.is<StringAttr>() ? ResourceKind::String
+                                                 : ResourceKind::Bool;
     if (value)
       kind == ResourceKind::String ? data.number(string(value.bytes())) : data.byte(value.integer(0));
     else if (resource.blob)

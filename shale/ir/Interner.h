@@ -22,7 +22,7 @@ private:
   /// Open addressing. Readers take no lock, so a table that has been outgrown is kept.
   struct Table {
     size_t mask;
-    std::unique_ptr<std::atomic<const Node *>[]> slots;
+    std::unique_ptr<std::atomic<uint64_t>[]> slots;
   };
   void grow(size_t capacity);
 

@@ -10,6 +10,10 @@ namespace {
 /// A node's hash is stored just before it.
 uint64_t &hashOf(const Node *node) { return *(reinterpret_cast<uint64_t *>(const_cast<Node *>(node)) - 1); }
 
+// A slot holds a node's address under the top of its hash, so that a search touches no node but the one it wants.
+constexpr uint64_t addressMask = (uint64_t{1} << 48) - 1;
+const Node *nodeIn(uint64_t slot) { return reinterpret_cast<const Node *>(slot & addressMask); }
+
 uint64_t mixIn(uint64_t hash, uint64_t word) {
   __uint128_t product = __uint128_t(hash ^ word) * 0x9E3779B97F4A7C15ULL;
   return uint64_t(product) ^ uint64_t(product >> 64);
@@ -42,14 +46,14 @@ std::vector<const NodeDef *> &nodeDefs() {
 Interner::Interner(Context &context) : context(context) { grow(1024); }
 
 void Interner::grow(size_t capacity) {
-  auto table = std::make_unique<Table>(Table{capacity - 1, std::make_unique<std::atomic<const Node *>[]>(capacity)});
+  auto table = std::make_unique<Table>(Table{capacity - 1, std::make_unique<std::atomic<uint64_t>[]>(capacity)});
   if (const Table *old = current.load()) {
     for (size_t i = 0; i <= old->mask; ++i) {
-      if (const Node *node = old->slots[i].load(std::memory_order_relaxed)) {
-        size_t slot = hashOf(node);
+      if (uint64_t entry = old->slots[i].load(std::memory_order_relaxed)) {
+        size_t slot = hashOf(nodeIn(entry));
         while (table->slots[slot & table->mask].load(std::memory_order_relaxed))
           ++slot;
-        table->slots[slot & table->mask].store(node, std::memory_order_relaxed);
+        table->slots[slot & table->mask].store(entry, std::memory_order_relaxed);
       }
     }
   }
@@ -66,14 +70,15 @@ const Node *Interner::intern(NodeKind kind, ArrayRef<Handle> children, ArrayRef<
   if (!bytes.empty())
     hash = mixIn(hash, llvm::xxh3_64bits(bytes));
 
-  std::atomic<const Node *> *slot = nullptr;
+  std::atomic<uint64_t> *slot = nullptr;
   auto find = [&]() -> const Node * {
     const Table &table = *current.load(std::memory_order_acquire);
     for (size_t index = hash;; ++index) {
       slot = &table.slots[index & table.mask];
-      const Node *node = slot->load(std::memory_order_acquire);
+      uint64_t entry = slot->load(std::memory_order_acquire);
+      const Node *node = nodeIn(entry);
       Handle found(node);
-      if (!node || (hashOf(node) == hash && node->kind == kind && found.children() == children &&
+      if (!node || ((entry ^ hash) <= addressMask && node->kind == kind && found.children() == children &&
                     found.integers() == integers && found.bytes() == bytes))
         return node;
     }
@@ -94,7 +99,7 @@ const Node *Interner::intern(NodeKind kind, ArrayRef<Handle> children, ArrayRef<
   llvm::copy(children, reinterpret_cast<Handle *>(node + 1));
   llvm::copy(integers, const_cast<int64_t *>(node->integers()));
   llvm::copy(bytes, const_cast<char *>(node->bytes()));
-  slot->store(node, std::memory_order_release);
+  slot->store(reinterpret_cast<uintptr_t>(node) | (hash & ~addressMask), std::memory_order_release);
   if (size_t capacity = tables.back()->mask + 1; ++count > capacity / 2)
     grow(capacity * 4);
   return node;

@@ -149,6 +149,9 @@ void OutputFile::check(bool succeeded) const {
 }
 
 void OutputFile::write_impl(const char *data, size_t size) {
+  // Reserving the space for a long write at once is cheaper than a page at a time. It may fail harmlessly.
+  if (size > 4 * block && !target.empty())
+    fallocate(descriptor, FALLOC_FL_KEEP_SIZE, written, size);
   written += size;
   while (size && !firstError) {
     std::optional<off_t> offset = source ? source->offsetOf({data, size}) : std::nullopt;

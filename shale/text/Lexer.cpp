@@ -52,24 +52,34 @@ static const char *endOfEarlierLine(const char *begin, const char *p) {
   return p;
 }
 
-void Lexer::expected(const llvm::Twine &what) const {
-  const char *stop = chars::is(*cursor, chars::Word) ? chars::skip(cursor, chars::Word) : cursor + 1;
-  if (StringRef("%^#!@").contains(*cursor))
+/// "expected WHAT, but found" the token at `p`.
+static std::string mismatch(const llvm::Twine &what, const char *p, bool atEnd) {
+  const char *stop = chars::is(*p, chars::Word) ? chars::skip(p, chars::Word) : p + 1;
+  if (StringRef("%^#!@").contains(*p))
     stop = chars::skip(stop, chars::Suffix);
-  std::string found = atEnd()                  ? "the end of the input"
-                      : *cursor == '"'         ? "a string"
-                      : llvm::isPrint(*cursor) ? "'" + StringRef(cursor, stop - cursor).take_front(60).str() + "'"
-                                               : "the byte 0x" + llvm::toHex(StringRef(cursor, 1));
-  const char *where = endOfEarlierLine(begin, cursor);
-  failAt(where, "expected " + what + ", but found " + found + (where == cursor || atEnd() ? "" : " on a later line"));
+  std::string found = atEnd               ? "the end of the input"
+                      : *p == '"'         ? "a string"
+                      : llvm::isPrint(*p) ? "'" + StringRef(p, stop - p).take_front(60).str() + "'"
+                                          : "the byte 0x" + llvm::toHex(StringRef(p, 1));
+  return ("expected " + what + ", but found " + found).str();
 }
 
-void Lexer::expectedToken(StringRef token) const { expected("'" + token + "'"); }
+// What is missing is reported where it belongs, but a wrong word where it stands.
+void Lexer::expected(const llvm::Twine &what) const {
+  const char *where = endOfEarlierLine(begin, cursor);
+  failAt(where, mismatch(what, cursor, atEnd()) + (where == cursor || atEnd() ? "" : " on a later line"));
+}
+
+void Lexer::expectedToken(StringRef token) const {
+  if (chars::is(token[0], chars::WordStart))
+    failAt(cursor, mismatch("'" + token + "'", cursor, atEnd()));
+  expected("'" + token + "'");
+}
 
 StringRef Lexer::keyword() {
   StringRef word = optionalKeyword();
   if (word.empty())
-    expected("a name");
+    failAt(cursor, mismatch("a name", cursor, atEnd()));
   return word;
 }
 
@@ -85,7 +95,7 @@ std::optional<unsigned> Lexer::optionalOneOf(ArrayRef<StringRef> choices) {
 unsigned Lexer::oneOf(ArrayRef<StringRef> choices) {
   if (auto choice = optionalOneOf(choices))
     return *choice;
-  expected("one of " + llvm::join(choices, ", "));
+  failAt(cursor, mismatch("one of " + llvm::join(choices, ", "), cursor, atEnd()));
 }
 
 Literal Lexer::number() {

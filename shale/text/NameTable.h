@@ -46,6 +46,7 @@ public:
     entries.push_back({hash, name.data(), uint32_t(name.size()), older, value});
   }
   size_t size() const { return entries.size(); }
+  ArrayRef<Entry> all() const { return entries; }
   void truncate(size_t count) {
     for (; entries.size() > count; entries.pop_back())
       buckets[entries.back().hash >> shift] = entries.back().older;

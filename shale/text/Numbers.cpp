@@ -1,7 +1,8 @@
 // Conversions between numbers and their text.
 #include "shale/text/Numbers.h"
 
-
+#include <charconv>
+#include <cmath>
 
 namespace shale {
 
@@ -47,10 +48,105 @@ std::string integerText(const APInt &value, bool isSigned) {
   return text;
 }
 
+namespace {
+
+constexpr unsigned shortDigits = 6;
+
+/// The magnitude `digits` times ten to `exponent`.
+struct Decimal {
+  llvm::SmallString<24> digits;
+  int exponent;
+
+  int leadingExponent() const { return exponent + int(digits.size()) - 1; }
+};
+
+/// The digits that APFloat::toString gives, without its arbitrary precision. It cuts the exact decimal to a few more
+/// than `count` digits, or sometimes to just `count`, and rounds half up. Nothing for very large or small numbers.
+std::optional<Decimal> roundAsAPFloat(double magnitude, unsigned count) {
+  using Wide = unsigned _BitInt(256);
+  static constexpr auto powersOfFive = [] {
+    std::array<Wide, 87> powers{1};
+    for (size_t i = 1; i < powers.size(); ++i)
+      powers[i] = powers[i - 1] * 5;
+    return powers;
+  }();
+  int binaryExponent;
+  auto odd = uint64_t(std::ldexp(std::frexp(magnitude, &binaryExponent), 53));
+  int places = 53 - binaryExponent - std::countr_zero(odd);
+  odd >>= std::countr_zero(odd);
+  if (places >= int(powersOfFive.size()) || binaryExponent > 53)
+    return std::nullopt;
+  if (places < 0)
+    odd <<= -std::exchange(places, 0);
+  // The exact decimal is odd * 5^places, with `places` digits after the point.
+  int spareBits = 256 - __builtin_clzg(odd * powersOfFive[places]) - int(count * 196 + 58) / 59;
+  int cut = std::max(spareBits, 0) * 59 / 196;
+  if (cut > places)
+    return std::nullopt;
+  auto kept = uint64_t(odd * powersOfFive[places - cut] >> cut);
+  int exponent = cut - places;
+  auto limit = uint64_t(powersOfFive[count] << count);
+  bool roundsUp = false;
+  for (; kept >= limit; kept /= 10, ++exponent)
+    roundsUp = kept % 10 >= 5;
+  for (kept += roundsUp; kept % 10 == 0; kept /= 10)
+    ++exponent;
+  return Decimal{StringRef(llvm::utostr(kept)), exponent};
+}
+
+template <typename Float> bool readsBackAs(StringRef text, double number) {
+  Float read;
+  return std::from_chars(text.begin(), text.end(), read).ec == std::errc() && read == number;
+}
+
+/// As floatText, for the common formats and sizes. Returns false for the rest.
+bool appendCommonFloat(llvm::SmallString<32> &text, const APFloat &value) {
+  const llvm::fltSemantics &format = value.getSemantics();
+  bool isSingle = &format == &APFloat::IEEEsingle(), isDouble = &format == &APFloat::IEEEdouble();
+  // Six digits always identify a number of the two short formats.
+  if (!(isSingle || isDouble || &format == &APFloat::IEEEhalf() || &format == &APFloat::BFloat()) ||
+      !value.isFiniteNonZero())
+    return false;
+  double number = isSingle ? value.convertToFloat() : value.convertToDouble();
+  std::optional<Decimal> decimal = roundAsAPFloat(std::abs(number), shortDigits);
+  if (!decimal)
+    return false;
+  auto startScientific = [&] {
+    text.append({number < 0 ? "-" : "", decimal->digits.str().take_front(), ".", decimal->digits.substr(1)});
+  };
+  startScientific();
+  text.append(shortDigits + 1 - decimal->digits.size(), '0');
+  int power = decimal->leadingExponent();
+  text.append({power < 0 ? "e-" : "e+", std::abs(power) < 10 ? "0" : "", llvm::utostr(std::abs(power))});
+  if (isSingle ? readsBackAs<float>(text, number) : !isDouble || readsBackAs<double>(text, number))
+    return true;
+
+  text.clear();
+  decimal = roundAsAPFloat(std::abs(number), isSingle ? 9 : 17);
+  if (!decimal || decimal->exponent >= 0 || decimal->digits.size() == 1)
+    return false;
+  constexpr int mostLeadingZeros = 3;
+  if (power = decimal->leadingExponent(); power < -mostLeadingZeros) {
+    startScientific();
+    text.append({"E-", llvm::utostr(-power)});
+  } else {
+    if (power < 0)
+      decimal->digits.insert(decimal->digits.begin(), -power, '0');
+    StringRef digits = decimal->digits;
+    text.append(
+        {number < 0 ? "-" : "", digits.drop_back(-decimal->exponent), ".", digits.take_back(-decimal->exponent)});
+  }
+  return true;
+}
+
+} // namespace
+
 llvm::SmallString<32> floatText(const APFloat &value) {
   llvm::SmallString<32> digits;
+  if (appendCommonFloat(digits, value))
+    return digits;
   if (value.isFinite()) {
-    value.toString(digits, /*FormatPrecision=*/6, /*FormatMaxPadding=*/0, /*TruncateZero=*/false);
+    value.toString(digits, shortDigits, /*FormatMaxPadding=*/0, /*TruncateZero=*/false);
     if (!APFloat(value.getSemantics(), digits).bitwiseIsEqual(value)) {
       digits.clear();
       value.toString(digits);

@@ -151,8 +151,12 @@ LocationAttr parseFileOrNameLocation(Parser &p) {
 LocationAttr parseLocation(Parser &p) {
   Nested nested(p);
   return locatingErrors(p.location(), [&] {
-    if (p.peek() == '#')
-      return p.attribute<LocationAttr>("a location");
+    if (p.peek() == '#') {
+      Handle named = parseAliasOrDialectNode(p);
+      if (!named.is<LocationAttr>())
+        fail({}, "expected a location, but found ", named);
+      return named.cast<LocationAttr>();
+    }
     if (p.peek() == '"')
       return parseFileOrNameLocation(p);
     if (p.accept("unknown"))
@@ -184,7 +188,7 @@ StringRef parseTrailingLocation(Parser &p, Location &location) {
   p.expect("(");
   const char *at = p.position();
   StringRef alias = p.peek() == '#' ? p.sigilName() : StringRef();
-  if (alias.empty() || alias.contains('.') || p.state().aliases.contains(alias)) {
+  if (alias.empty() || alias.contains('.') || p.state().alias(alias)) {
     p.seek(at);
     location = parseLocation(p);
     alias = {};

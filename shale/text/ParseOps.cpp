@@ -93,11 +93,11 @@ void parseAliasDefinition(Parser &p) {
   StringRef name = p.sigilName();
   if (name.contains('.'))
     p.failAt(name.data(), "an alias cannot have a dot in its name, since that marks a dialect's");
-  if (p.state().aliases.contains(name))
+  if (p.state().alias(name))
     p.failAt(name.data(), "the alias " + name + " is already defined");
   p.expect("=");
   Handle meaning = name[0] == '!' ? Handle(p.type()) : p.attribute();
-  p.state().aliases[name] = meaning;
+  p.state().aliases->add(name, hashPadded(name), meaning);
 }
 
 /// Settles what the file referred to before defining.
@@ -192,6 +192,8 @@ Block &parseOps(Context &context, const Source &source, const InputFile *file, E
     }
     resolveForwardReferences(p);
   });
+  if (file)
+    file->release(source.text);
   return block;
 }
 

@@ -69,7 +69,11 @@ private:
     }
   }
 
-  bool acceptLiteral(const Step &step) { return p.peek() == step.token[0] && p.accept(step.token); }
+  bool acceptLiteral(const Step &step) {
+    // A length that is known here makes the commonest comparison inline.
+    return p.peek() == step.token[0] &&
+           (step.token.size() == 1 ? p.accept({step.token.data(), 1}) : p.accept(step.token));
+  }
 
   /// The group is present if its first step reads anything.
   bool tryGroup(const Step &group) {

@@ -139,10 +139,13 @@ Type parseNewType(Parser &p) {
 
 Handle parseAlias(Parser &p, StringRef name) {
   ParserState &state = p.state();
-  Handle meaning = state.aliases.lookup(name);
-  if (!meaning)
-    p.failAt(name.data(), "the alias " + name + " is not defined" +
-                              suggestion(name, llvm::to_vector(llvm::make_first_range(state.aliases))));
+  Handle meaning = state.alias(name);
+  if (!meaning) {
+    SmallVector<StringRef> names;
+    for (const auto &entry : state.aliases->all())
+      names.emplace_back(entry.name, entry.length);
+    p.failAt(name.data(), "the alias " + name + " is not defined" + suggestion(name, names));
+  }
   // Ordinary aliases are small, and maps, sets and locations are written as aliases again.
   constexpr unsigned small = 256;
   uint64_t weight = meaning.node()->weight;

@@ -75,7 +75,12 @@ struct ParserState {
   Obligations obligations;
 
   // Types and attributes.
-  DenseMap<StringRef, Handle> aliases;
+  /// Shared with the parsers that read ahead, which only look.
+  std::shared_ptr<NameTable<Handle>> aliases = std::make_shared<NameTable<Handle>>();
+  Handle alias(StringRef name) const {
+    const auto *entry = aliases->find(name, hashPadded(name));
+    return entry ? entry->value : Handle();
+  }
   Spellings<Handle, 9> spellings;
   DenseMap<int64_t, DistinctAttr> distincts;
 

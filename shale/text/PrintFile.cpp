@@ -1,6 +1,8 @@
 // Writes a whole file: numbers the aliases, fills in the draft's gaps, and adds the resources.
 #include "shale/text/PrinterState.h"
 
+#include <map>
+
 namespace shale {
 
 StringRef aliasStem(Handle node) {
@@ -14,58 +16,82 @@ StringRef aliasStem(Handle node) {
   }
 }
 
+bool printAlias(Printer &p, Handle node) {
+  const Resolution *resolution = p.state().resolution;
+  uint32_t number = resolution && node.id() < resolution->aliasNumbers.size() ? resolution->aliasNumbers[node.id()] : 0;
+  if (number)
+    number == 1 ? p << aliasStem(node) : p << aliasStem(node) << number - 1;
+  return number != 0;
+}
+
 namespace {
 
 /// Orders aliases as MLIR does: by how deep aliases go inside them, then by stem, then by first use.
 class AliasOrder {
 public:
-  struct Entry {
-    Handle node;
-    size_t order;
-    unsigned depth;
-    /// Only ops' locations use it, so it is defined after the ops.
-    bool comesLast;
+  AliasOrder(Context &context, ArrayRef<Mention> mentions) : visits(mentions.empty() ? 0 : context.nodeLimit()) {
+    for (auto [node, role] : mentions)
+      visit(node, role == Role::OpLocation);
+    for (Handle node : byFirstUse)
+      groups[{visits[node.id()].depth, aliasStem(node)}].push_back(node);
+  }
+
+  std::vector<uint32_t> numbers() const {
+    std::vector<uint32_t> byNode(visits.size());
+    std::map<StringRef, uint32_t> counts;
+    for (const auto &[key, nodes] : groups)
+      for (uint32_t &count = counts[key.second]; Handle node : nodes)
+        byNode[node.id()] = ++count;
+    return byNode;
+  }
+
+  /// Those that only ops' locations use are defined after the ops.
+  void define(Printer &p, bool afterOps) const {
+    for (const auto &[key, nodes] : groups)
+      for (Handle node : nodes)
+        if (visits[node.id()].comesLast == afterOps) {
+          printAlias(p, node);
+          printNode(p << " = ", node);
+          p << '\n';
+        }
+  }
+
+private:
+  struct Visit {
+    uint16_t depth = 0;
+    bool isSeen = false, comesLast = true;
   };
 
   /// Returns the node's depth.
   unsigned visit(Handle node, bool mayComeLast) {
-    if (!node || node.is<AffineExpr, StringAttr>())
+    if (!node || node.is<AffineExpr>())
       return 0;
-    auto [found, isNew] = indices.try_emplace(node, entries.size());
-    size_t index = found->second;
-    if (isNew)
-      entries.push_back({node, index, !aliasStem(node).empty(), mayComeLast});
-    else if (mayComeLast || !std::exchange(entries[index].comesLast, false))
-      return entries[index].depth;
-    unsigned deepest = 0;
+    Visit &entry = visits[node.id()];
+    if (entry.isSeen && (mayComeLast || !entry.comesLast))
+      return entry.depth;
+    bool hasAlias = !aliasStem(node).empty();
+    if (hasAlias && !entry.isSeen)
+      byFirstUse.push_back(node);
+    entry = {hasAlias, true, mayComeLast};
     for (Handle child : partsOf(node))
-      deepest = std::max(deepest, visit(child, mayComeLast));
-    if (deepest)
-      entries[index].depth = deepest + 1;
-    return entries[index].depth;
+      if (unsigned depth = visit(child, mayComeLast))
+        entry.depth = std::max<unsigned>(entry.depth, depth + 1);
+    return entry.depth;
   }
 
-  std::vector<Entry> takeSorted() {
-    llvm::erase_if(entries, [](const Entry &entry) { return aliasStem(entry.node).empty(); });
-    llvm::sort(entries, [](const Entry &a, const Entry &b) {
-      return std::tuple(a.depth, aliasStem(a.node), a.order) < std::tuple(b.depth, aliasStem(b.node), b.order);
-    });
-    return std::move(entries);
-  }
-
-private:
+  /// Those that are written, in that order.
   static SmallVector<Handle> partsOf(Handle node) {
     SmallVector<Handle> parts(node.children());
     if (node.is<MemRefType>())
       std::swap(parts[1], parts[2]);
-    
     if (node.kind() == NodeKind::NameLoc && parts[1].kind() == NodeKind::UnknownLoc)
       parts.pop_back();
     return parts;
   }
 
-  DenseMap<Handle, size_t> indices;
-  std::vector<Entry> entries;
+  std::vector<Visit> visits;
+  std::vector<Handle> byFirstUse;
+  std::map<std::pair<unsigned, StringRef>, std::vector<Handle>> groups;
 };
 
 /// The second printer.
@@ -75,27 +101,6 @@ public:
     state.resolution = &resolution;
   }
   ~FileWriter() { flush(); }
-
-  void nameAliases(const Draft &draft) {
-    AliasOrder order;
-    for (auto [node, role] : draft.mentions)
-      order.visit(node, role == Role::OpLocation);
-    aliases = order.takeSorted();
-    llvm::StringMap<unsigned> counts;
-    for (const AliasOrder::Entry &alias : aliases) {
-      StringRef stem = aliasStem(alias.node);
-      unsigned number = counts[stem]++;
-      resolution.aliases[alias.node] = stem.str() + (number ? llvm::utostr(number) : "");
-    }
-  }
-
-  void defineAliases(bool last) {
-    for (const AliasOrder::Entry &alias : aliases)
-      if (alias.comesLast == last) {
-        printNode(p << resolution.aliases[alias.node] << " = ", alias.node);
-        p << '\n';
-      }
-  }
 
   void fillIn(const Draft &draft) {
     flush();
@@ -122,6 +127,7 @@ public:
       p << "\n    }\n  }\n#-}\n";
   }
 
+  Resolution resolution;
   PrinterState state;
   Printer &p = state.p;
 
@@ -154,8 +160,7 @@ private:
   }
 
   llvm::raw_ostream &out;
-  Resolution resolution;
-  std::vector<AliasOrder::Entry> aliases;
+
   StringRef section, group;
 };
 
@@ -188,11 +193,12 @@ void print(llvm::raw_ostream &out, Op op, const PrintOptions &options) {
     FileWriter writer(out, options);
     if (op.block() || options.localScope)
       return writer.fillIn(draft);
-    writer.nameAliases(draft);
-    writer.defineAliases(false);
+    AliasOrder aliases(op.context(), draft.mentions);
+    writer.resolution.aliasNumbers = aliases.numbers();
+    aliases.define(writer.p, false);
     writer.fillIn(draft);
     writer.p << '\n';
-    writer.defineAliases(true);
+    aliases.define(writer.p, true);
     writer.writeResources();
   });
 }

@@ -52,10 +52,7 @@ void printDistinct(Printer &p, DistinctAttr attr) {
 }
 
 void printLocationBody(Printer &p, LocationAttr location, bool allowsAlias = true) {
-  PrinterState &state = p.state();
-  if (auto alias = state.resolution->aliases.find(location); allowsAlias && alias != state.resolution->aliases.end())
-    return void(p << alias->second);
-  if (--state.budget < 0)
+  if ((allowsAlias && printAlias(p, location)) || --p.state().budget < 0)
     return;
   auto part = [&](unsigned index) { return location.child<LocationAttr>(index); };
   switch (location.kind()) {

@@ -57,11 +57,8 @@ void PrinterState::mention(Mention mention) {
 
   const char *start = p.cursor;
   size_t numFragments = draft.fragments.size();
-  const std::string *alias = nullptr;
-  if (resolution)
-    if (auto found = resolution->aliases.find(node); found != resolution->aliases.end())
-      alias = &found->second;
-  alias ? void(p << *alias) : printNode(p, node);
+  if (!printAlias(p, node))
+    printNode(p, node);
   if (!remembersText || !start || draft.fragments.size() != numFragments)
     return;
   if (node.id() >= byNode.size())

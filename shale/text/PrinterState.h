@@ -29,7 +29,8 @@ struct Draft {
 
 /// What only the second printer knows.
 struct Resolution {
-  DenseMap<Handle, std::string> aliases;
+  /// By node, counted from 1 for each stem; 0 for none.
+  std::vector<uint32_t> aliasNumbers;
   DenseMap<Handle, unsigned> distinctNumbers;
   llvm::SetVector<const Resource *> resources;
 };
@@ -91,6 +92,8 @@ struct PrinterState {
   std::vector<std::unique_ptr<PrinterState>> helpers;
 };
 
+/// Returns false if the node has no alias.
+bool printAlias(Printer &p, Handle node);
 /// The node itself, never its alias.
 void printNode(Printer &p, Handle node);
 /// `loc(...)`.

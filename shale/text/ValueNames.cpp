@@ -16,9 +16,7 @@ static void appendNumber(SmallVectorImpl<char> &text, uint32_t number) {
 }
 
 ValueNames::ValueNames(Op root, bool isGeneric) : isGeneric(isGeneric) {
-  // Only the pages that are touched cost anything.
-  ownTable.reset(static_cast<ValueName *>(llvm::safe_calloc(root.context().idLimit() + 1, sizeof(ValueName))));
-  table = ownTable.get();
+  table = memory.allocate<ValueName>(root.context().idLimit() + 1);
   nameResults(root);
   if (!isGeneric)
     return;

@@ -64,7 +64,6 @@ private:
   ValueName make(StringRef text);
   void rewind();
 
-  std::unique_ptr<ValueName[], decltype(&std::free)> ownTable{nullptr, std::free};
   /// By id, and shared among threads.
   ValueName *table;
   const ValueNames *outer = nullptr;

@@ -4,8 +4,8 @@
 namespace shale::arith {
 
 const EnumCases intPredicates{{"eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"}};
-const EnumCases floatPredicates{
-    {"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"}};
+const EnumCases floatPredicates{{"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult",
+                                 "ule", "une", "uno", "true"}};
 const EnumCases roundings{{"to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"}};
 const EnumCases atomicKinds{{"addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf",
                              "minnumf", "mins", "minu", "mulf", "muli", "ori", "xori"}};
@@ -32,7 +32,9 @@ void verifyConstant(Constant op) {
 
 void nameConstant(Constant op, NameValue name) {
   auto integer = op.value().as<IntegerAttr>();
-  if (!integer)
+  // Spelling a number takes quadratic time.
+  constexpr unsigned mostSpelledBits = 4096;
+  if (!integer || (integer.type().width() > mostSpelledBits && integer.value().getSignificantBits() > mostSpelledBits))
     return name(op, "cst");
   Type type = integer.type();
   if (type.isBool())
@@ -69,14 +71,22 @@ struct Combination {
 
 /// In the order of AtomicKind.
 constexpr Combination combinations[] = {
-    {&addF, Special::Zero},         {&addI, Special::Zero},
-    {&andI, Special::AllOnes},      {nullptr, Special::None},
-    {&maximumF, Special::NegativeInfinity}, {&maxNumF, Special::NaN},
-    {&maxSI, Special::SignedMin},   {&maxUI, Special::Zero},
-    {&minimumF, Special::Infinity}, {&minNumF, Special::NaN},
-    {&minSI, Special::SignedMax},   {&minUI, Special::AllOnes},
-    {&mulF, Special::One},          {&mulI, Special::One},
-    {&orI, Special::Zero},          {&xOrI, Special::Zero},
+    {&addF, Special::Zero},
+    {&addI, Special::Zero},
+    {&andI, Special::AllOnes},
+    {nullptr, Special::None},
+    {&maximumF, Special::NegativeInfinity},
+    {&maxNumF, Special::NaN},
+    {&maxSI, Special::SignedMin},
+    {&maxUI, Special::Zero},
+    {&minimumF, Special::Infinity},
+    {&minNumF, Special::NaN},
+    {&minSI, Special::SignedMax},
+    {&minUI, Special::AllOnes},
+    {&mulF, Special::One},
+    {&mulI, Special::One},
+    {&orI, Special::Zero},
+    {&xOrI, Special::Zero},
 };
 
 } // namespace
@@ -195,8 +205,8 @@ Attr identity(AtomicKind kind, Type type) {
     const llvm::fltSemantics &format = element.cast<FloatType>().semantics();
     bool isNegative = kind == AtomicKind::MaximumF || kind == AtomicKind::MaxNumF;
     APFloat value = special == Special::NaN && APFloat::semanticsHasNaN(format) ? APFloat::getNaN(format, isNegative)
-                    : APFloat::semanticsHasInf(format)                          ? APFloat::getInf(format, isNegative)
-                                                                                : APFloat::getLargest(format, isNegative);
+                    : APFloat::semanticsHasInf(format) ? APFloat::getInf(format, isNegative)
+                                                       : APFloat::getLargest(format, isNegative);
     return ofBits(value.bitcastToAPInt());
   }
 }
