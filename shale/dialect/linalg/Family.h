@@ -59,6 +59,8 @@ void buildFormula(Structured op);
 void verifyDestinations(Op op, Values inits);
 /// Fails unless the operands' types and the maps fit together.
 void verifyShapes(Structured op);
+/// Fails unless the body takes an element of each operand.
+void verifyArguments(Structured op);
 
 /// Fails unless each of `dimensions` is one of `type`'s, and none comes twice.
 void verifyDistinctDims(Op op, ArrayRef<int64_t> dimensions, Type type);

@@ -253,6 +253,8 @@ void verifyExactShapes(Structured op) {
                operand.type());
   }
   verifyShapes(op);
+  if (op.is(linalg::map, reduce))
+    verifyArguments(op);
 }
 
 void verifyReduce(Reduce op) {

@@ -277,10 +277,10 @@ void verifyShapes(Structured op) {
                ", since no indexing map has it as a whole result");
   verifySizes(op, maps, sources);
 
-  if (op.region().empty()) {
-    op.require(Family::of(op).formula != Formula::Given, "needs a body");
-    return;
-  }
+  op.require(!op.region().empty() || Family::of(op).formula != Formula::Given, "needs a body");
+}
+
+void verifyArguments(Structured op) {
   Values arguments = op.region().arguments();
   if (arguments.size() != op.numOperands())
     op.fail("has a body of ", counted(arguments.size(), "argument"), " for ", counted(op.numOperands(), "operand"));
@@ -318,7 +318,10 @@ OpSpec structuredSpec(const Family &family, OpSpec spec) {
   // Whoever asks goes on to the ops in the body, so they must exist.
   spec.speculatable = [](Structured op) { return op.isOnTensors() && !op.body().empty(); };
   spec.verifyRegions = [](Structured op) {
-    op.require(op.region().empty() || op.entryBlock().back().is(yield), "needs a body that ends with linalg.yield");
+    if (op.region().empty())
+      return;
+    op.require(op.entryBlock().back().is(yield), "needs a body that ends with linalg.yield");
+    verifyArguments(op);
   };
   if (!spec.infer)
     spec.infer = [](OpState &state) { addResultsFor(state, state.get(Generic::initsField)); };
