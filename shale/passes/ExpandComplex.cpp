@@ -80,6 +80,9 @@ Number exponential(Number z) {
   Term whole = z.re(math::exp), half = (z.re * 0.5)(math::exp);
   Number turn = {z.im(math::cos), z.im(math::sin)},
          result = choose(isInfinite(whole), turn * half * half, turn * whole);
+  Term hasNoAngle = turn.re.isNaN();
+  result = choose(hasNoAngle & (z.re == -infinity), {whole, withSignOf(whole, z.im)}, result);
+  result.re = formula::choose(hasNoAngle & (z.re == infinity), whole, result.re);
   return choose(z.im == 0, {whole, z.im}, result);
 }
 
@@ -92,7 +95,7 @@ Number squareRoot(Number z) {
   Term scale = formula::choose(scaled(z).first > 1, z.re.number(0.25), z.re.number(1));
   Number small = z * scale;
   Term large = ((magnitude(small) + small.re(math::absF)) * 0.5)(math::sqrt) / scale(math::sqrt);
-  Term other = formula::choose(large == 0, large, z.im(math::absF) / (large * 2));
+  Term other = formula::choose(large == 0, large, z.im(math::absF) / (large * 2)); 
   Number root = choose(z.re >= 0, {large, other}, {other, large});
   root = choose(isInfinite(z.im), {z.re.number(infinity), z.im}, root);
   return {root.re, withSignOf(root.im, z.im)};
@@ -119,7 +122,9 @@ Number cosine(Number z) {
 Number hyperbolicTangent(Number z) {
   Term sinh = z.re(math::sinh), cos = z.im(math::cos), bottom = sinh * sinh + cos * cos;
   Term re = formula::choose(isInfinite(bottom), withSignOf(z.re.number(1), z.re), sinh * z.re(math::cosh) / bottom);
-  return {re, formula::choose(z.im == 0, z.im, z.im(math::sin) * cos / bottom)};
+  Term im = z.im(math::sin) * cos / bottom;
+  Number result = choose(isInfinite(z.re) & cos.isNaN(), {withSignOf(z.re.number(1), z.re), withSignOf(z.re.number(0), z.im)}, {re, im});
+  return {formula::choose(z.re == 0, z.re, result.re), formula::choose(z.im == 0, z.im, result.im)};
 }
 
 Number power(Number base, Number exponent) {
@@ -135,11 +140,11 @@ Number sign(Number z) {
   return choose(isZero(z), z, {z.re / size, z.im / size});
 }
 
-/// With `widens`, parts narrower than f32 are computed in f32.
+/// With `widens`, narrower parts are computed in f64, where no step loses what the result could hold.
 Number partsOf(Builder &b, Value value, bool widens) {
   auto part = [&](const Def<complex::ToReal> &def) {
     Term term{&b, b.createOrFold(def, {value})};
-    return widens && term.type().width() < 32 ? term.to(b.context().f32) : term;
+    return widens && term.type().width() < 64 ? term.to(b.context().f64) : term;
   };
   return {part(complex::re), part(complex::im)};
 }

@@ -29,18 +29,22 @@ struct Census {
   bool hasTensors = false;
 };
 
-/// Rewrites the ops that have no direct counterpart in LLVM, in all dialects or in one.
-void expand(Op root, StringRef dialect = {}) {
+/// Rewrites the ops that have no direct counterpart in LLVM. No dialects means all.
+void expand(Op root, ArrayRef<StringRef> dialects = {}) {
+  auto isWanted = [&](StringRef dialect) { return dialects.empty() || llvm::is_contained(dialects, dialect); };
   PatternSet patterns;
-  if (dialect.empty() || dialect == "complex")
+  if (isWanted("complex"))
     addComplexExpansions(patterns);
-  if (dialect.empty() || dialect == "vector")
-    addVectorExpansions(patterns);
-  if (dialect.empty() || dialect == "arith" || dialect == "index" || dialect == "math") {
+  if (isWanted("arith") || isWanted("index") || isWanted("math")) {
     addScalarExpansions(patterns);
     addFloatEmulation(patterns);
   }
   applyOnce(root, patterns);
+}
+
+void convert(Op root, ArrayRef<StringRef> dialects) {
+  expand(root, dialects);
+  llvmir::lower(root, {.only = dialects});
 }
 
 void requireLowered(Op module) {
@@ -85,8 +89,7 @@ template <size_t length> struct Name {
 
 template <Name dialect> PassSpec conversion(StringRef name, StringRef summary) {
   return {name, summary, PassScope::Whole, tolerated(dialect.text), [](Op root, const PassOptions &) {
-            expand(root, dialect.text);
-            llvmir::lower(root, {.only = {dialect.text}});
+            convert(root, StringRef(dialect.text));
           }};
 }
 
@@ -133,11 +136,8 @@ const PassDef allPass({
     .name = "convert-to-llvm",
     .summary = "Lower every op that needs no other lowering first to the llvm dialect",
     .scope = PassScope::Whole,
-    .run =
-        [](Op root, const PassOptions &) {
-          expand(root);
-          llvmir::lower(root);
-        },
+    .options = {{"filter-dialects", "Lower only these dialects", ""}},
+    .run = [](Op root, const PassOptions &options) { convert(root, options.list("filter-dialects")); },
 });
 
 const PassDef libmPass({

@@ -1,5 +1,6 @@
 // One dialect at a time, in any order, leaves casts that cancel in the end.
 // RUN: shale-opt %s --convert-arith-to-llvm | FileCheck %s --check-prefix=ARITH
+// RUN: shale-opt %s --convert-to-llvm=filter-dialects=arith,ub | FileCheck %s --check-prefix=ARITH
 // RUN: shale-opt %s --llvm-request-c-wrappers --convert-complex-to-llvm --finalize-memref-to-llvm --convert-func-to-llvm \
 // RUN:   --convert-math-to-llvm --convert-index-to-llvm --convert-arith-to-llvm --convert-cf-to-llvm --convert-ub-to-llvm \
 // RUN:   --reconcile-unrealized-casts | FileCheck %s --implicit-check-not=unrealized
