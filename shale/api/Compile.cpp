@@ -59,6 +59,28 @@ func::Func wrap(llvmir::Func lowered) {
   return wrapper;
 }
 
+/// The ops that a function would have with all calls inlined, but at most `limit`, which recursion counts as.
+uint64_t inlinedSize(func::Func function, DenseMap<Op, uint64_t> &sizes, uint64_t limit, unsigned depth = 0) {
+  constexpr unsigned deepest = 64;
+  if (!sizes.try_emplace(function, limit).second || depth > deepest)
+    return sizes[function];
+  uint64_t size = 0;
+  function.walk(
+      [&](Op op) { size += op.is(func::call) ? inlinedSize(op.as(func::call).target(), sizes, limit, depth + 1) : 1; });
+  return sizes[function] = std::min(size, limit);
+}
+
+/// Kernels fuse only within a function, so calls that give tensors are worth inlining unless the code explodes.
+bool isWorthInlining(Op module, ArrayRef<func::Func> entries) {
+  constexpr uint64_t limit = 50000;
+  DenseMap<Op, uint64_t> sizes;
+  bool callsForTensors = !module.walkPreorder([](Op op) {
+    return op.is(func::call) && op.numResults() > 0 && op.result().type().isTensor() ? Walk::Stop : Walk::Continue;
+  });
+  return callsForTensors &&
+         llvm::all_of(entries, [&](func::Func entry) { return inlinedSize(entry, sizes, limit) < limit; });
+}
+
 void keepOnly(Op module, ArrayRef<func::Func> entries) {
   Context &context = module.context();
   for (Op op : module.entryBlock().ops())
@@ -123,7 +145,11 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
   plan::Options planning{options.tilesFor.value_or(plan::Target::describe(machine.architecture(), machine.features)),
                          options.strictFp, options.explanation, options.profiled};
   planning.target.cores = options.threads ? options.threads : availableCores();
-  stage("select", [&] { keepOnly(module, functions); });
+  stage("select", [&] {
+    keepOnly(module, functions);
+    if (isWorthInlining(module, functions))
+      runPasses(module, "inline{default-pipeline=}");
+  });
   // Checks come first, since simplifying may assume that nothing is undefined.
   if (options.checked)
     stage("check", [&] { runPasses(module, "insert-runtime-checks"); });

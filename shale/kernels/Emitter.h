@@ -74,7 +74,7 @@ private:
 
   // Loops: Loops.cpp.
   void run(Expr statement);
-  void interleave(Expr expr);
+  void interleave(Expr expr, VarSet vars);
   Value reduce(Expr reduction);
   ValueList reduceOver(Expr reduction, ArrayRef<Expr> vars, Values accumulators);
   ValueList update(Expr reduction, Values accumulators);

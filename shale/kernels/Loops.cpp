@@ -44,12 +44,15 @@ void Emitter::runTask(Expr loop, Value task) {
 
 void Emitter::run(Expr statement) {
   if (statement.is(Kind::Store)) {
-    VarSet vars = statement[0]->free, along = 0;
-    if (Binding *lane = laneOf(statement[0]))
-      along = lane->var->free;
+    constexpr unsigned mostInterleaved = 4;
+    VarSet vars = statement[0]->free;
+    unsigned positions = 0;
+    forEachPosition(vars, [&] { ++positions; });
+    Binding *lane = laneOf(statement[0]);
+    VarSet along = positions <= mostInterleaved ? vars : lane ? lane->var->free : 0;
     return forEachPosition(vars & ~along, [&] {
-      if (along)
-        interleave(statement[1]);
+      if (positions > 1)
+        interleave(statement[1], along);
       forEachPosition(along, [&] { store(statement[0], statement[1]); });
     });
   }
@@ -60,15 +63,14 @@ void Emitter::run(Expr statement) {
   });
 }
 
-/// Emits each operation for all vectors of the tile before the next, so that their latencies overlap.
-void Emitter::interleave(Expr expr) {
-  Binding *lane = laneOf(expr);
-  if (!lane || lane->tile.unroll == 1 || slotOf(expr))
+/// Emits each operation for all positions of `vars` before the next, so that their latencies overlap.
+void Emitter::interleave(Expr expr, VarSet vars) {
+  if (!(expr->free & vars) || slotOf(expr))
     return;
   if (expr.is(Kind::Apply) && !expr->mayTrap)
     for (Expr operand : expr->operands)
-      interleave(operand);
-  forEachPosition(lane->var->free, [&] { evaluate(expr); });
+      interleave(operand, vars);
+  forEachPosition(expr->free & vars, [&] { evaluate(expr); });
 }
 
 void Emitter::inside(Op op, function_ref<void(unsigned)> emit) {

@@ -98,10 +98,12 @@ bool isContraction(Expr reduction) {
 }
 
 std::vector<Call> planCalls(Graph &graph) {
-  std::vector<Call> calls;
+  std::vector<Nest> nests;
   for (const Kernel &kernel : fuse(graph))
-    for (const Nest &nest : layOut(graph, kernel))
-      calls.push_back(schedule(graph, nest));
+    llvm::append_range(nests, layOut(graph, kernel));
+  std::vector<Call> calls;
+  for (Chain &chain : formChains(graph, nests))
+    calls.push_back(schedule(graph, chain));
   return calls;
 }
 

@@ -76,6 +76,15 @@ struct Nest {
   SmallVector<Location, 4> locations;
 };
 
+/// Nests that make one kernel. If there are several, each task runs them all, on one block.
+struct Chain {
+  SmallVector<Nest, 1> nests;
+  /// Picks the block. Null for a single nest, which is divided into tasks later.
+  Expr task;
+  /// How many Scratch buffers it has so far.
+  int64_t scratches = 0;
+};
+
 /// A kernel in its final form. Equal bodies need only one function.
 struct Call {
   /// A Loop over tasks, whose only leaves from outside are Parameters.
@@ -128,8 +137,9 @@ std::vector<Kernel> fuse(Graph &graph);
 /// Chooses the layout of the kernel's result, if that is free, and the direction of its vectors. A second nest
 /// converts the result if the two cannot agree.
 SmallVector<Nest, 2> layOut(Graph &graph, const Kernel &kernel);
+std::vector<Chain> formChains(Graph &graph, ArrayRef<Nest> nests);
 /// Chooses tiles, loop order, packing and tasks.
-Call schedule(Graph &graph, const Nest &nest);
+Call schedule(Graph &graph, Chain &chain);
 
 /// When each temporary tensor lives, and where.
 struct MemoryPlan {

@@ -14,6 +14,8 @@ constexpr int64_t tasksPerCore = 4;
 /// A chain of operations that costs this much needs independent ones beside it to hide its latency.
 constexpr double longChain = 8;
 
+std::string sizeText(Expr size) { return size.known() ? std::to_string(*size.known()) : "?"; }
+
 Expr store(Expr place, Expr value) { return place.pool().intern({Kind::Store, {}, {place, value}}); }
 
 Expr loop(Expr var, Tile tile, ArrayRef<Expr> body, Expr begin = {}, Expr end = {}) {
@@ -22,12 +24,44 @@ Expr loop(Expr var, Tile tile, ArrayRef<Expr> body, Expr begin = {}, Expr end = 
   return var.pool().intern({.kind = Kind::Loop, .operands = operands, .tile = tile});
 }
 
+Expr constant(Graph &graph, Expr table, Panels panels) {
+  Tensor *&tensor = graph.tables[{table, panels.columns, panels.width}];
+  if (!tensor) {
+    DenseAttr data = fillTable(table, panels);
+    tensor = &graph.add(table->type, graph.pool.index(data.size()));
+    tensor->constant = data;
+  }
+  return graph.pool.intern({.kind = Kind::Buffer, .type = table->type, .reference = tensor, .isPadded = true});
+}
+
+Call parameterise(Graph &graph, Expr body) {
+  Call call;
+  call.body = Rewrite([&](Expr expr, Rewrite &self) -> Expr {
+    if (expr.is(Kind::Table))
+      return self(constant(graph, expr, {tableSize(expr), tableSize(expr)}));
+    if (!expr.is(Kind::Symbol) && !expr.is(Kind::Offset) && !expr.is(Kind::Buffer))
+      return {};
+    call.arguments.push_back(expr);
+    Type type = expr.is(Kind::Buffer) ? MemRefType::get({Size::dynamic()}, expr->type) : expr->type;
+    return graph.pool.intern({.kind = Kind::Parameter,
+                              .type = type,
+                              .number = int64_t(call.arguments.size() - 1),
+                              .isPadded = expr->isPadded});
+  })(body);
+  return call;
+}
+
 class Scheduler {
 public:
-  Scheduler(Graph &graph, const Nest &nest)
-      : graph(graph), pool(graph.pool), target(graph.options.target), nest(nest), order(nest.vars), value(nest.value) {}
+  Scheduler(Graph &graph, Chain &chain, const Nest &nest)
+      : graph(graph), pool(graph.pool), target(graph.options.target), chain(chain), nest(nest), order(nest.vars),
+        value(nest.value) {
+    if (chain.task)
+      target.cores = 1;
+  }
 
-  Call run() {
+  /// A Loop over tasks.
+  Expr run() {
     Exprs reductions = collect(value, Kind::Reduce);
     if (nest.rowVars || reductions.size() > 1 || (!reductions.empty() && hasInnerReduction(reductions[0])))
       scheduleRows();
@@ -37,10 +71,31 @@ public:
       tileMap(order, nest.lane, value);
     if (innermost.empty())
       innermost = {store(nest.place, value)};
-    Call call = parameterise(divideIntoTasks());
-    if (graph.options.explanation || graph.options.profiled)
-      call.report = report();
-    return call;
+    return divideIntoTasks();
+  }
+
+  /// Adds the nest's loops, once it has been scheduled, to what users are told.
+  void describe(KernelReport &report) {
+    auto describeLoop = [](Expr var, Tile tile) {
+      if (tile.lanes)
+        return concat(sizeText(var.extent()), " in ", tile.unroll, "x", tile.lanes, " lanes");
+      return tile.unroll > 1 ? concat(sizeText(var.extent()), " by ", tile.unroll) : sizeText(var.extent());
+    };
+    bool varies = nest.value->readsMemory || nest.value->free;
+    report.title += concat(nest.value.is(Kind::Read) ? "copy" : varies ? kind : "fill", ", ");
+    report.schedule +=
+        concat(nest.value->type, " [",
+               llvm::map_to_vector(order, [&](Expr var) { return describeLoop(var, tileOf(var)); }), "]");
+    for (Expr reduction : collect(value, Kind::Reduce)) {
+      auto describeOwn = [&](Expr var) {
+        return describeLoop(var, var == reduction.vars().back() ? reduction->tile : Tile());
+      };
+      report.schedule += concat(" over [", llvm::map_to_vector(reduction.vars(), describeOwn), "]");
+    }
+    report.schedule += notes + "; ";
+    Exprs vars = allVars(order, nest.value);
+    if (kind == "contraction" && llvm::all_of(vars, [](Expr var) { return var.extent().known().has_value(); }))
+      report.operations += 2 * volume(vars) * (chain.task ? volume(chain.task) : 1);
   }
 
 private:
@@ -50,7 +105,7 @@ private:
 
   Expr scratch(Type element, Expr count) {
     return pool.intern(
-        {.kind = Kind::Scratch, .type = element, .operands = count, .number = scratchCount++, .isPadded = true});
+        {.kind = Kind::Scratch, .type = element, .operands = count, .number = chain.scratches++, .isPadded = true});
   }
 
   /// A new variable for the values that `var` has in its current tile.
@@ -67,7 +122,7 @@ private:
     if (choosing)
       return;
     constexpr double worthUnrolling = 4 * shortestTask;
-    bool unrolls = operationsCost(element, nest.lanes) >= longChain && nest.cycles > worthUnrolling;
+    bool unrolls = rowsAtOnce == 1 && operationsCost(element, nest.lanes) >= longChain && nest.cycles > worthUnrolling;
     tileOf(lane).unroll = unrolls ? target.vectorRegisters / 8 : 1;
     for (Expr read : collect(element, Kind::Read))
       if (Expr other = transposedVar(read, lane, vars)) {
@@ -99,7 +154,8 @@ private:
       Tile tile = expr->tile;
       constexpr int64_t chains = 4, shortWindow = 5;
       if (tile.lanes) // Only sizes may decide this, since it changes the order of the terms.
-        tile.unroll = !isContraction(expr) && estimate(last.extent()) >= 2 * chains * tile.lanes ? chains : 1;
+        tile.unroll =
+            rowsAtOnce == 1 && !isContraction(expr) && estimate(last.extent()) >= 2 * chains * tile.lanes ? chains : 1;
       else
         for (Expr read : collect(expr.updates(), Kind::Read)) {
           if (nest.lane && beside == 1 && transposedVar(read, nest.lane, last))
@@ -124,7 +180,12 @@ private:
     auto inRow = [&](Expr var) { return nest.rowVars && !(var->free & nest.rowVars); };
     Exprs row(llvm::make_filter_range(order, inRow));
     sharedLoops = order.size() - row.size();
-    if (!row.empty() && row.back() == nest.lane)
+    bool isAlongRow = !row.empty() && row.back() == nest.lane;
+    // The reductions of a short row mostly wait for their own results, so several rows run side by side.
+    constexpr double shortRowVectors = 12;
+    if (isAlongRow && nest.lane.extent().known() && volume(row) <= shortRowVectors * nest.lanes)
+      rowsAtOnce = tileOf(order[sharedLoops - 1]).unroll = target.vectorRegisters / 8;
+    if (isAlongRow)
       stageSharedParts(row);
     value = unrollReductions(value, 1);
     tileMap({}, nest.lane, value);
@@ -142,13 +203,16 @@ private:
       if (!part.is(Kind::Apply) || !part->type || (part->free & setOf(row)) != setOf(row) ||
           operationsCost(part, nest.lanes) < costly)
         continue;
-      Expr address = pool.index(0), count = pool.index(1);
+      Expr last = order[sharedLoops - 1], address = rowsAtOnce > 1 ? last - originOf(last) : pool.index(0),
+           count = pool.index(rowsAtOnce);
       for (Expr var : row) {
-        address = address * var.extent() + var;
-        count = count * var.extent();
+        // There is room for whole vectors.
+        Expr room = var == nest.lane ? ceilQuotient(var.extent(), pool.index(nest.lanes)) * nest.lanes : var.extent();
+        address = address * room + var;
+        count = count * room;
       }
-      Expr place = read(scratch(part->type, count + nest.lanes), address, ArrayRef(order).take_front(sharedLoops));
-      before[order[sharedLoops - 1]].push_back(mapLoops(row, nest.lane, place, unrollReductions(part, 1)));
+      Expr place = read(scratch(part->type, count), address, ArrayRef(order).take_front(sharedLoops));
+      before[last].push_back(mapLoops(row, nest.lane, place, unrollReductions(part, 1)));
       value = substitute(value, part, place);
       notes += ", a row staged";
       return;
@@ -254,7 +318,8 @@ private:
     }
     if (!operand.is(Kind::Read) || !isContiguous(operand, nest.lane))
       return blocks > 1;
-    double stored = estimate(graph.count(operand[0].tensor())) * double(storageBytes(operand->type));
+    double stored = estimate(operand[0].is(Kind::Scratch) ? operand[0][0] : graph.count(operand[0].tensor())) *
+                    double(storageBytes(operand->type));
     bool isOnePanel = nest.lane.extent().known() == tileOf(nest.lane).step();
     return blocks >= 4 && bytes > double(target.firstCacheBytes) / 2 && bytes <= 2 * stored && !isOnePanel;
   }
@@ -266,7 +331,7 @@ private:
     for (Expr term : termsOf(operand[1] - lane))
       row = row + pool.product(term->operands) * (term->number / columns);
     notes += ", weights packed at compile time";
-    return read(constant(operand[0], {columns, width}),
+    return read(constant(graph, operand[0], {columns, width}),
                 origin * (tableSize(operand[0]) / columns) + row * width + lane - origin);
   }
 
@@ -345,9 +410,8 @@ private:
 
   /// Cuts the outer loops into parts, as few of them as give enough tasks.
   Expr divideIntoTasks() {
-    Expr one = pool.index(1), wanted = tasksWanted();
+    Expr one = pool.index(1), wanted = tasksWanted(), tasks = one;
     Exprs parts, blocks;
-    tasks = one;
     for (auto [depth, var] : llvm::enumerate(order)) {
       blocks.push_back(ceilQuotient(var.extent(), pool.index(tileOf(var).step())));
       parts.push_back(depth < sharedLoops ? partsFor(blocks.back(), tasks, wanted) : one);
@@ -374,75 +438,20 @@ private:
     return loop(task, {}, body);
   }
 
-  Expr constant(Expr table, Panels panels) {
-    Tensor *&tensor = graph.tables[{table, panels.columns, panels.width}];
-    if (!tensor) {
-      DenseAttr data = fillTable(table, panels);
-      tensor = &graph.add(table->type, pool.index(data.size()));
-      tensor->constant = data;
-    }
-    return pool.intern({.kind = Kind::Buffer, .type = table->type, .reference = tensor, .isPadded = true});
-  }
-
-  Call parameterise(Expr body) {
-    Call call{.location = nest.locations.empty() ? Location() : nest.locations[0]};
-    call.body = Rewrite([&](Expr expr, Rewrite &self) -> Expr {
-      if (expr.is(Kind::Table))
-        return self(constant(expr, {tableSize(expr), tableSize(expr)}));
-      if (!expr.is(Kind::Symbol) && !expr.is(Kind::Offset) && !expr.is(Kind::Buffer))
-        return {};
-      call.arguments.push_back(expr);
-      Type type = expr.is(Kind::Buffer) ? MemRefType::get({Size::dynamic()}, expr->type) : expr->type;
-      return pool.intern({.kind = Kind::Parameter,
-                          .type = type,
-                          .number = int64_t(call.arguments.size() - 1),
-                          .isPadded = expr->isPadded});
-    })(body);
-    return call;
-  }
-
-  KernelReport report() {
-    auto size = [](Expr extent) { return extent.known() ? std::to_string(*extent.known()) : "?"; };
-    auto describe = [&](Expr var, Tile tile) {
-      std::string text = size(var.extent());
-      if (tile.lanes)
-        return concat(text, " in ", tile.unroll, "x", tile.lanes, " lanes");
-      return tile.unroll > 1 ? concat(text, " by ", tile.unroll) : text;
-    };
-    bool varies = nest.value->readsMemory || nest.value->free;
-    KernelReport report{concat(nest.value.is(Kind::Read) ? "copy"
-                               : varies                  ? kind
-                                                         : "fill",
-                               ", ", sourceLines(pool.context, nest.locations)),
-                        concat(nest.value->type, " [",
-                               llvm::map_to_vector(order, [&](Expr var) { return describe(var, tileOf(var)); }), "]")};
-    for (Expr reduction : collect(value, Kind::Reduce)) {
-      auto describeOwn = [&](Expr var) {
-        return describe(var, var == reduction.vars().back() ? reduction->tile : Tile());
-      };
-      report.schedule += concat(" over [", llvm::map_to_vector(reduction.vars(), describeOwn), "]");
-    }
-    report.schedule += concat(notes, "; tasks: ", size(tasks));
-    Exprs vars = allVars(order, nest.value);
-    if (kind == "contraction" && llvm::all_of(vars, [](Expr var) { return var.extent().known().has_value(); }))
-      report.operations = 2 * volume(vars);
-    return report;
-  }
-
   Graph &graph;
   Pool &pool;
-  const Target &target;
+  Target target;
+  Chain &chain;
   const Nest &nest;
   Exprs order;
-  Expr value, tasks;
+  Expr value;
   Tiles tiles;
   /// How many of the outer loops tasks may divide.
   size_t sharedLoops = maxVars;
   /// The statements at the start of each variable's loop, and those inside all loops.
   DenseMap<Expr, Exprs> before;
   Exprs innermost;
-  unsigned nextVar = maxVars;
-  int64_t scratchCount = 0;
+  unsigned nextVar = maxVars, rowsAtOnce = 1;
   StringRef kind = "map";
   std::string notes;
 };
@@ -459,6 +468,27 @@ std::string sourceLines(Context &context, ArrayRef<Location> locations) {
   return lines.empty() ? "no known line" : concat(lines.size() == 1 ? "line " : "lines ", lines);
 }
 
-Call schedule(Graph &graph, const Nest &nest) { return Scheduler(graph, nest).run(); }
+Call schedule(Graph &graph, Chain &chain) {
+  bool isReported = graph.options.explanation || graph.options.profiled;
+  KernelReport report;
+  SmallVector<Location> locations;
+  Exprs statements;
+  Expr task = chain.task;
+  for (const Nest &nest : chain.nests) {
+    Scheduler scheduler(graph, chain, nest);
+    Expr tasks = scheduler.run();
+    task = task ? task : tasks[0];
+    llvm::append_range(statements, tasks->operands.drop_front(3));
+    llvm::append_range(locations, nest.locations);
+    if (isReported)
+      scheduler.describe(report);
+  }
+  Call call = parameterise(graph, loop(task, {}, statements));
+  call.location = locations.empty() ? Location() : locations[0];
+  if (isReported)
+    call.report = {report.title + sourceLines(graph.pool.context, locations),
+                   report.schedule + "tasks: " + sizeText(task.extent()), report.operations};
+  return call;
+}
 
 } // namespace shale::plan

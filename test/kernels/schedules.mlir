@@ -29,6 +29,16 @@ func.func @deep_sum(%x: tensor<70001xf32>, %init: tensor<f32>) -> tensor<f32> {
   return %0 : tensor<f32>
 }
 
+// CHECK: contraction, rows, contraction, lines
+func.func @attention(%q: tensor<2x100x9xf32>, %k: tensor<2x9x70xf32>, %v: tensor<2x70x20xf32>) -> tensor<2x100x20xf32> {
+  %zeros = arith.constant dense<0.0> : tensor<2x100x70xf32>
+  %init = arith.constant dense<0.0> : tensor<2x100x20xf32>
+  %0 = linalg.batch_matmul ins(%q, %k : tensor<2x100x9xf32>, tensor<2x9x70xf32>) outs(%zeros : tensor<2x100x70xf32>) -> tensor<2x100x70xf32>
+  %1 = linalg.softmax dimension(2) ins(%0 : tensor<2x100x70xf32>) outs(%zeros : tensor<2x100x70xf32>) -> tensor<2x100x70xf32>
+  %2 = linalg.batch_matmul ins(%1, %v : tensor<2x100x70xf32>, tensor<2x70x20xf32>) outs(%init : tensor<2x100x20xf32>) -> tensor<2x100x20xf32>
+  return %2 : tensor<2x100x20xf32>
+}
+
 // CHECK: f32 [{{.*}}4 by 4, 4 by 4, 32 in 1x8 lanes]
 func.func @winograd_2(%x: tensor<3x32x9x8xf32>, %w: tensor<33x32x3x3xf32>, %y: tensor<3x33x7x6xf32>) -> tensor<3x33x7x6xf32> {
   %0 = linalg.conv_2d_nchw_fchw ins(%x, %w : tensor<3x32x9x8xf32>, tensor<33x32x3x3xf32>) outs(%y : tensor<3x33x7x6xf32>) -> tensor<3x33x7x6xf32>
