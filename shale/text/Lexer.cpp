@@ -1,6 +1,8 @@
 // Scanning of words, numbers, strings and bracketed text.
 #include "shale/text/Lexer.h"
 
+#include <llvm/Support/ConvertUTF.h>
+
 namespace shale {
 
 constexpr std::array<uint8_t, 256> chars::classes = [] {
@@ -52,6 +54,15 @@ static const char *endOfEarlierLine(const char *begin, const char *p) {
   return p;
 }
 
+static std::string describeUnusual(const char *p) {
+  const auto *first = reinterpret_cast<const llvm::UTF8 *>(p), *next = first;
+  llvm::UTF32 character;
+  if (llvm::isASCII(*p) || llvm::convertUTF8Sequence(&next, first + 4, &character, llvm::strictConversion))
+    return concat(llvm::isASCII(*p) ? "the control character 0x" : "the byte 0x", llvm::toHex(*first));
+  return concat("'", StringRef(p, next - first), "' (U+", llvm::utohexstr(character, false, character > 0xFFFF ? 0 : 4),
+                "); outside strings and comments, only ASCII is allowed");
+}
+
 /// "expected WHAT, but found" the token at `p`.
 static std::string mismatch(const llvm::Twine &what, const char *p, bool atEnd) {
   const char *stop = chars::is(*p, chars::Word) ? chars::skip(p, chars::Word) : p + 1;
@@ -60,7 +71,7 @@ static std::string mismatch(const llvm::Twine &what, const char *p, bool atEnd) 
   std::string found = atEnd               ? "the end of the input"
                       : *p == '"'         ? "a string"
                       : llvm::isPrint(*p) ? "'" + StringRef(p, stop - p).take_front(60).str() + "'"
-                                          : "the byte 0x" + llvm::toHex(StringRef(p, 1));
+                                          : describeUnusual(p);
   return ("expected " + what + ", but found " + found).str();
 }
 

@@ -9,9 +9,9 @@
 // RUN: shale-opt %s -o /dev/null --pass-pipeline='builtin.module(func.func(canonicalize),symbol-dce)' \
 // RUN:   --mlir-print-ir-before=symbol-dce --mlir-print-ir-after-all --mlir-print-ir-after-change --mlir-timing 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=DUMP --implicit-check-not='IR Dump'
-// DUMP:      IR Dump After {{.*}} (canonicalize)
+// DUMP:      IR Dump After Canonicalizer (canonicalize)
 // DUMP-NEXT: func.func @first
-// DUMP:      IR Dump Before {{.*}} (symbol-dce)
+// DUMP:      IR Dump Before SymbolDCE (symbol-dce)
 // DUMP:      %) Parser
 // DUMP-NEXT: %) canonicalize
 

@@ -47,3 +47,5 @@ func.func @f() { cf.br ^gone } // expected-error {{no block ^gone}}
 #b = #frist // expected-error {{did you mean '#first'?}}
 // -----
 %a = arith.constant 1 : // expected-error {{expected a type, but found the end of the input}}
+// -----
+func.func private @größe() // expected-error {{(U+00F6); outside strings and comments, only ASCII}}

@@ -26,13 +26,41 @@ void Timings::report(llvm::raw_ostream &out) const {
   line("Total", total);
 }
 
+/// The name that mlir-opt heads a pass's dumps with, since users' tests look for it.
+static std::string titleOf(StringRef pass) {
+  static constexpr std::pair<StringRef, StringRef> irregular[] = {
+      {"arith-expand", "ArithExpandOpsPass"},
+      {"bufferization-lower-deallocations", "LowerDeallocationsPass"},
+      {"canonicalize", "Canonicalizer"},
+      {"convert-bufferization-to-memref", "ConvertBufferizationToMemRefPass"},
+      {"convert-scf-to-cf", "SCFToControlFlowPass"},
+      {"convert-vector-to-scf", "ConvertVectorToSCF"},
+      {"cse", "CSE"},
+      {"eliminate-empty-tensors", "EmptyTensorEliminationPass"},
+      {"fold-memref-alias-ops", "FoldMemRefAliasOpsPass"},
+      {"inline", "Inliner"},
+      {"linalg-fuse-elementwise-ops", "LinalgElementwiseOpFusionPass"},
+      {"loop-invariant-code-motion", "LoopInvariantCodeMotion"},
+      {"lower-vector-multi-reduction", "LowerVectorMultiReduction"},
+      {"memref-expand", "ExpandOpsPass"},
+      {"resolve-ranked-shaped-type-result-dims", "ResolveRankedShapeTypeResultDimsPass"},
+      {"sccp", "SCCP"},
+      {"strip-debuginfo", "StripDebugInfo"},
+      {"symbol-dce", "SymbolDCE"},
+  };
+  for (auto [name, title] : irregular)
+    if (name == pass)
+      return title.str();
+  return llvm::convertToCamelFromSnakeCase(llvm::join(llvm::split(pass, '-'), "_"), true) + "Pass";
+}
+
 static void dump(const Options &options, StringRef when, const PassDef &pass, Op op, bool failed = false) {
   PrintOptions print = options.print;
   print.generic |= failed; // What a failed pass leaves need not be valid.
-  std::string title = llvm::convertToCamelFromSnakeCase(llvm::join(llvm::split(pass.name, '-'), "_"), true);
+
   while (options.printsModule && op.parent())
     op = op.parent();
-  llvm::errs() << concat("// -----// IR Dump ", when, " ", title, failed ? " Failed" : "", " (", pass.name,
+  llvm::errs() << concat("// -----// IR Dump ", when, " ", titleOf(pass.name), failed ? " Failed" : "", " (", pass.name,
                          ") //----- //\n", toText(op, print), "\n\n");
 }
 
