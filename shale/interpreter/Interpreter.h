@@ -33,7 +33,7 @@ struct Observed {
 };
 
 struct Options {
-  /// An op takes a step, and one more for each element that it computes or copies.
+  /// An op takes 16 steps, and one more for each element that it computes or copies.
   int64_t maxSteps = std::numeric_limits<int64_t>::max();
   /// For one allocation. The default is the machine's memory.
   std::optional<int64_t> maxBytes;

@@ -22,8 +22,9 @@ DenseMap<const OpDef *, Meaning::Function> &meanings() {
 
 void runConstant(Op op, Machine &machine) {
   std::optional<Datum> &constant = machine.kept[op];
- if (!constant) constant = constantOf(op.result().constant(), op.result().type());
- machine[op.result()] = *constant;
+  if (!constant)
+    constant = constantOf(op.result().constant(), op.result().type());
+  machine[op.result()] = *constant;
 }
 
 Meaning::Function meaningOf(Op op) {
@@ -169,9 +170,7 @@ Indices Machine::numbers(ArrayRef<Mixed> list) {
   return Indices(llvm::map_range(list, [&](Mixed size) { return number(size); }));
 }
 
-Indices Machine::evaluate(AffineMap map, Values inputs) {
-  return evaluateMap(map, numbers(inputs));
-}
+Indices Machine::evaluate(AffineMap map, Values inputs) { return evaluateMap(map, numbers(inputs)); }
 
 const View &Machine::view(Value value) {
   const Datum &datum = values[value];
@@ -251,7 +250,9 @@ void Machine::release(const Step &step) {
 }
 
 const Machine::Step *Machine::execute(const Plan &plan) {
-  spend(int64_t(plan.steps.size()) + 1);
+  // An op costs about as much as this many elements of a shaped one.
+  constexpr int64_t stepsForAnOp = 16;
+  spend(stepsForAnOp * (int64_t(plan.steps.size()) + 1));
   for (const Step &step : plan.steps) {
     current = &step;
     if (step.scalar) {

@@ -1,6 +1,7 @@
 // Checks each op's fields, traits and hooks, and that definitions dominate their uses.
 #include "shale/ir/Verifier.h"
 
+#include "shale/ir/Changes.h"
 #include "shale/ir/Dominance.h"
 #include "shale/ir/Symbols.h"
 
@@ -233,6 +234,9 @@ void checkAfterRegions(Op op) {
 /// Checks the ops of one isolated op.
 class Verifier {
 public:
+  /// Unless it is `thorough`, it trusts that no symbol changed, and does not look inside unchanged ops.
+  explicit Verifier(bool thorough) : thorough(thorough) {}
+
   void check(Op op, bool parentChanged) {
     bool isChanged = !op.data()->isVerified;
     // What a terminator or a symbol's user may be depends on other ops.
@@ -243,7 +247,7 @@ public:
       if (op.has(SymbolTable) && op.context().idLimit() >= smallestParallelJob)
         checkSymbolsInParallel(op);
       else if (op.has(IsolatedFromAbove))
-        Verifier().checkInside(op, isChanged);
+        Verifier(thorough).checkInside(op, isChanged);
       else
         checkInside(op, isChanged);
       if (needsCheck)
@@ -262,8 +266,15 @@ private:
     for (Region *region : parent.regions())
       for (Block &block : region->blocks())
         for (Op op : block.ops()) {
+          if (!thorough && op.data()->isVerified && op.next())
+            continue;
           checkOperands(op);
           check(op, parentChanged);
+          // It may have been moved away from users that have not changed.
+          for (Value result : thorough ? Values() : op.results())
+            for (Use &use : result.uses())
+              if (use.user().data()->isVerified)
+                checkUse(use);
         }
   }
 
@@ -278,28 +289,33 @@ private:
           check(op, true);
       }
     parallelFor(isolated.size(), table.context().threads,
-                [&](size_t index) { Verifier().check(isolated[index], true); });
+                [&](size_t index) { Verifier(thorough).check(isolated[index], true); });
   }
 
   void checkOperands(Op op) {
-    for (Use &use : op.operandUses()) {
-      Value value = use.get();
-      Block *home = value.block();
-      if (home == op.block() && (value.isArgument() || value.producer().isBefore(op)))
-        continue;
-      Op ancestor = op;
-      while (home && ancestor && ancestor.parentRegion() != home->region()) {
-        ancestor = ancestor.parent();
-        if (ancestor && ancestor.has(IsolatedFromAbove))
-          throw op.error("uses ", value, " from outside the '", ancestor.opName(), "' that it is in")
-              .note(ancestor.location(), "nothing inside this op may use a value from outside");
-      }
-      if (!home || !ancestor || (!dominance.dominates(value, ancestor) && dominance.isReachable(*ancestor.block())))
-        throw op.error("uses ", value, " as operand ", use.index(), " where it may not be defined yet")
-            .note(value.location(), "it is defined here");
-    }
+    for (Use &use : op.operandUses())
+      checkUse(use);
   }
 
+  void checkUse(Use &use) {
+    Op op = use.user();
+    Value value = use.get();
+    Block *home = value.block();
+    if (home == op.block() && (value.isArgument() || value.producer().isBefore(op)))
+      return;
+    Op ancestor = op;
+    while (home && ancestor && ancestor.parentRegion() != home->region()) {
+      ancestor = ancestor.parent();
+      if (ancestor && ancestor.has(IsolatedFromAbove))
+        throw op.error("uses ", value, " from outside the '", ancestor.opName(), "' that it is in")
+            .note(ancestor.location(), "nothing inside this op may use a value from outside");
+    }
+    if (!home || !ancestor || (!dominance.dominates(value, ancestor) && dominance.isReachable(*ancestor.block())))
+      throw op.error("uses ", value, " as operand ", use.index(), " where it may not be defined yet")
+          .note(value.location(), "it is defined here");
+  }
+
+  bool thorough;
   Dominance dominance;
 };
 
@@ -321,7 +337,12 @@ void checkDialectAttrs(Op op, DictAttr attrs, bool areOnArgument) {
         check(op, entry, areOnArgument);
 }
 
-void verify(Op root) { Verifier().check(root, true); }
+void verify(Op root) { Verifier(true).check(root, true); }
+
+void verifyChanges(Op root) {
+  if (!root.data()->isVerified)
+    Verifier(false).check(root, true);
+}
 
 void requireSameTypes(Op op, ArrayRef<Type> found, StringRef foundName, ArrayRef<Type> wanted, StringRef wantedName) {
   op.require(found == wanted, "has (", found, ") as its ", foundName, ", but the ", wantedName, " are (", wanted, ")");

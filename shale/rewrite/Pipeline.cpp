@@ -1,4 +1,5 @@
 // Reads pipelines of passes, and runs them.
+#include "shale/ir/Changes.h"
 #include "shale/ir/Verifier.h"
 #include "shale/rewrite/Pass.h"
 #include "shale/support/Cancel.h"
@@ -96,18 +97,29 @@ void Pipeline::run(Op root) const {
 }
 
 void Pipeline::run(ArrayRef<Step> sequence, Op op) const {
-  for (const Step &step : sequence) {
+  auto isLocal = [](const Step &step) { return step.pass && step.pass->scope == PassScope::EachFunction; };
+  while (!sequence.empty()) {
     throwIfCancelled();
+    // Consecutive passes take each function while it is in the cache.
+    ArrayRef<Step> local = observer ? sequence.take_front().take_while(isLocal) : sequence.take_while(isLocal);
+    const Step &step = sequence.front();
+    sequence = sequence.drop_front(std::max<size_t>(1, local.size()));
     if (step.pass) {
-      auto runPass = [&] {
-        if (step.pass->scope == PassScope::EachFunction)
-          forEachFunction(op, [&](Op function) { step.pass->run(function, *step.options); });
-        else
-          step.pass->run(op, *step.options);
+      auto runLocal = [&](Op function) {
+        for (const Step &each : local) {
+          each.pass->run(function, *each.options);
+          if (verifiesEach)
+            verifyChanges(function);
+        }
+      };
+      auto runPasses = [&] {
+        if (!local.empty())
+          return forEachFunction(op, runLocal);
+        step.pass->run(op, *step.options);
         if (verifiesEach && !op.data()->isVerified)
           verify(op);
       };
-      observer ? observer(*step.pass, op, runPass) : runPass();
+      observer ? observer(*step.pass, op, runPasses) : runPasses();
       continue;
     }
 
@@ -119,7 +131,6 @@ void Pipeline::run(ArrayRef<Step> sequence, Op op) const {
             anchors.push_back(inner);
     auto runNested = [&](Op anchor) { run(step.nested, anchor); };
     // A pass on a whole op may change that op, or what is around it.
-    auto isLocal = [](const Step &inner) { return inner.pass && inner.pass->scope == PassScope::EachFunction; };
     if (!observer && llvm::all_of(step.nested, isLocal))
       forEachInParallel(op, anchors, runNested);
     else

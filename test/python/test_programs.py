@@ -43,7 +43,10 @@ def runner(request):
 
 class OnlyDLPack:
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
 
 
 @pytest.mark.parametrize("a", [GRID, GRID.T, GRID[::2, ::-3], np.asfortranarray(GRID), GRID[:0], GRID[:1, :1]])

@@ -499,7 +499,7 @@ private:
       if (!aliases->isWritable && !unknown.results.empty())
         result = unknown.results[index];
     }
-    program.summaries[function] = std::move(summary);
+    program.summaries.find(function)->second = std::move(summary);
   }
 
   Op root;

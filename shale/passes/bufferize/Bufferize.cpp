@@ -7,6 +7,8 @@
 #include "shale/rewrite/Pass.h"
 #include "shale/rewrite/RegionCleanup.h"
 
+#include <llvm/ADT/MapVector.h>
+
 namespace shale::bufferize {
 namespace {
 
@@ -25,59 +27,87 @@ public:
   explicit Driver(const Options &options) : options(options), program{options} {}
 
   void run(Op root) {
-    std::vector<Op> scopes;
-    root.walk([&](Op op) {
-      if (op == root || op.has(IsolatedFromAbove))
-        scopes.push_back(op);
+    findScopes(root);
+    for (auto &[op, scope] : scopes)
+      if (auto function = op.as(func::func); function && options.convertsSignatures)
+        beginSignature(function);
+    std::vector<Op> functions;
+    for (auto &[op, scope] : scopes)
+      op.is(func::func) && op.parent() == root ? functions.push_back(op) : prepare(op);
+    forEachInParallel(root, functions, [&](Op function) {
+      prepare(function);
+      if (scopeOf(function).standsAlone && !options.deallocates && !options.explain)
+        convert(function);
     });
-    Rewriter rewriter(root.context());
-    eraseUnreachableBlocks(root, rewriter);
-    if (!options.allowsUnknownOps && options.dialects.empty())
-      expandOpsWithoutBufferForm(root);
-    for (Op scope : scopes)
-      convertWithCallees(scope);
-    if (options.deallocates)
-      for (Op scope : scopes)
-        if (auto function = scope.as(func::func))
-          deallocate(function, &managed);
+    for (auto &[op, scope] : scopes)
+      convertWithCallees(op);
+    for (auto &[op, scope] : scopes)
+      if (auto function = op.as(func::func); function && options.deallocates)
+        deallocate(function, &managed);
   }
 
 private:
-  struct Visit {
-    Op scope;
+  /// An isolated op, which is converted by itself.
+  struct Scope {
+    enum class State : uint8_t { Waiting, ConvertingCallees, Done };
+    State state = State::Waiting;
+    bool isRecursive = false;
+    /// It needs no other function and adds no global.
+    bool standsAlone = true;
     std::vector<func::Func> callees;
   };
 
-  Visit enter(Op scope) {
-    Visit visit{scope, {}};
-    auto function = scope.as(func::func);
-    if (function && options.convertsSignatures)
-      beginSignature(function);
-    if (options.convertsSignatures)
-      scope.walkPreorder([&](Op op) {
-        if (auto call = op.as(func::call))
-          visit.callees.push_back(call.target());
-        return op != scope && op.has(IsolatedFromAbove) ? Walk::SkipRegions : Walk::Continue;
-      });
-    return visit;
+  Scope &scopeOf(Op op) { return scopes.find(op)->second; }
+
+  void findScopes(Op root) {
+    root.walkPreorder([&](Op op) {
+      if (op == root || op.has(IsolatedFromAbove))
+        scopes.insert({op, {}});
+      return op.is(func::func) ? Walk::SkipRegions : Walk::Continue;
+    });
+  }
+
+  void prepare(Op root) {
+    Scope &scope = scopeOf(root);
+    bool hasBranches = false;
+    std::vector<Op> onTensors;
+    root.walkPreorder([&](Op op) {
+      if (op != root && op.has(IsolatedFromAbove))
+        return Walk::SkipRegions;
+      if (auto call = op.as(func::call); call && options.convertsSignatures)
+        scope.callees.push_back(call.target());
+      hasBranches |=
+          llvm::any_of(op.regions(), [](Region *region) { return !region->empty() && !region->hasOneBlock(); });
+      scope.standsAlone &= !op.is(func::call) && !(op.has(ConstantLike) && isTensor(op.result()));
+      if (hasTensors(op))
+        onTensors.push_back(op);
+      return Walk::Continue;
+    });
+    if (!options.allowsUnknownOps && options.dialects.empty())
+      for (Op op : onTensors)
+        expandIfFormless(op);
+    Rewriter rewriter(root.context());
+    if (hasBranches)
+      eraseUnreachableBlocks(root, rewriter);
   }
 
   void convertWithCallees(Op start) {
-    if (!isOpen.try_emplace(start, true).second)
-      return;
-    std::vector<Visit> path{enter(start)};
+    std::vector<Op> path{start};
     while (!path.empty()) {
-      if (path.back().callees.empty()) {
-        convert(path.back().scope);
+      Scope &scope = scopeOf(path.back());
+      if (scope.state == Scope::State::Done || scope.callees.empty()) {
+        if (scope.state != Scope::State::Done)
+          convert(path.back());
         path.pop_back();
         continue;
       }
-      func::Func callee = path.back().callees.back();
-      path.back().callees.pop_back();
-      if (auto [state, isNew] = isOpen.try_emplace(callee, true); isNew)
-        path.push_back(enter(callee));
-      else if (state->second)
-        recursive.insert(callee);
+      scope.state = Scope::State::ConvertingCallees;
+      Op callee = scope.callees.back();
+      scope.callees.pop_back();
+      if (scopeOf(callee).state == Scope::State::ConvertingCallees)
+        scopeOf(callee).isRecursive = true;
+      else
+        path.push_back(callee);
     }
   }
 
@@ -108,7 +138,7 @@ private:
         returns.push_back(block.back());
     Buffers b(function.context(), options, globals, managed);
     Types results(function.type().results());
-    for (unsigned index : managed.results[function].set_bits()) {
+    for (unsigned index : managed.results.find(function)->second.set_bits()) {
       for (Op op : returns) {
         b.moveBefore(op);
         b.location = op.location();
@@ -121,7 +151,7 @@ private:
           value = cast.source();
         return value;
       };
-      if (options.boundaries != Layouts::Inferred || recursive.contains(function) || returns.empty() ||
+      if (options.boundaries != Layouts::Inferred || scopeOf(function).isRecursive || returns.empty() ||
           llvm::any_of(returns, [&](Op op) { return uncast(op).type() != uncast(returns.front()).type(); }))
         continue;
       for (Op op : returns)
@@ -132,7 +162,7 @@ private:
   }
 
   void convert(Op scope) {
-    isOpen[scope] = false;
+    scopeOf(scope).state = Scope::State::Done;
     auto function = scope.as(func::func);
     if (!function || !function.isDeclaration())
       rewrite(scope, analyze(scope, program), program, globals, managed);
@@ -146,9 +176,7 @@ private:
   Program program;
   Globals globals;
   Managed managed;
-  /// True while a function waits for those that it calls.
-  DenseMap<Op, bool> isOpen;
-  DenseSet<Op> recursive;
+  llvm::MapVector<Op, Scope> scopes;
 };
 
 Layouts layoutsNamed(StringRef name) {

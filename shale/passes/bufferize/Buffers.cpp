@@ -202,8 +202,12 @@ Value Buffers::convert(Op op) {
                        options.alignment);
   if (auto toTensor = op.as(bufferization::toTensor))
     return toTensor.isRestrict() ? toTensor.buffer() : copyOf(toTensor.buffer());
-  if (op.is(bufferization::toBuffer))
-    return *managed.handedOver.insert(as(op.operand(0), type)).first;
+  if (op.is(bufferization::toBuffer)) {
+    Value buffer = as(op.operand(0), type);
+    if (options.deallocates)
+      managed.handedOver.insert(buffer);
+    return buffer;
+  }
   if (op.is(tensor::empty))
     return op.isUsed() ? allocate(type, op.operands()) : Value();
   if (auto alloc = op.as(bufferization::allocTensor)) {

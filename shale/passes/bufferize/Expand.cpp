@@ -89,24 +89,21 @@ bool expandPoison(Op op, Rewriter &rewriter) {
 
 } // namespace
 
-void expandOpsWithoutBufferForm(Op root) {
-  PatternSet patterns;
-  patterns.add(tensor::bitcast, expandBitcast).add(tensor::gather, expandGather).add(tensor::scatter, expandScatter);
-  patterns.add(ub::poison, expandPoison);
-  patterns.addWhere(
-      [](const OpDef &def) {
-        return llvm::is_contained<const OpDef *>(
-            {&linalg::pack, &linalg::unpack, &linalg::winogradFilter, &linalg::winogradInput, &linalg::winogradOutput},
-            &def);
-      },
-      linalg::decompose);
-  patterns.addWhere([](const OpDef &def) { return def.has(Elementwise); },
-                    [](Op op, Rewriter &rewriter) {
-                      // A choice between whole tensors is a choice between buffers.
-                      return !(op.is(arith::select) && !op.operand(0).type().isShaped()) &&
-                             linalg::convertElementwise(op, rewriter);
-                    });
-  applyOnce(root, patterns);
+void expandIfFormless(Op op) {
+  Rewriter rewriter(op);
+  if (op.is(tensor::bitcast))
+    expandBitcast(tensor::Bitcast(op), rewriter);
+  else if (op.is(tensor::gather))
+    expandGather(tensor::Gather(op), rewriter);
+  else if (op.is(tensor::scatter))
+    expandScatter(tensor::Scatter(op), rewriter);
+  else if (op.is(ub::poison))
+    expandPoison(op, rewriter);
+  else if (op.is(linalg::pack, linalg::unpack) || op.as<linalg::Winograd>())
+    linalg::decompose(op, rewriter);
+  // A choice between whole tensors is a choice between buffers.
+  else if (op.has(Elementwise) && !(op.is(arith::select) && !op.operand(0).type().isShaped()))
+    linalg::convertElementwise(op, rewriter);
 }
 
 } // namespace shale::bufferize

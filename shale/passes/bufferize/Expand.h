@@ -6,6 +6,6 @@
 namespace shale::bufferize {
 
 /// Elementwise ops, bitcasts, gathers, scatters, poison, pack, unpack and the Winograd ops.
-void expandOpsWithoutBufferForm(Op root);
+void expandIfFormless(Op op);
 
 } // namespace shale::bufferize
