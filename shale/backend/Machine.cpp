@@ -3,6 +3,7 @@
 
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -16,6 +17,9 @@ const llvm::Target &targetFor(const llvm::Triple &triple) {
     std::call_once(x86, [] {
       LLVMInitializeX86TargetInfo(), LLVMInitializeX86Target(), LLVMInitializeX86TargetMC();
       LLVMInitializeX86AsmPrinter(), LLVMInitializeX86AsmParser();
+      // Scheduling again after register allocation gains these processors nothing, and is quadratic in long blocks.
+      if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup("disable-post-ra"))
+        option->addOccurrence(0, option->ArgStr, "true");
     });
   else
     std::call_once(arm, [] {

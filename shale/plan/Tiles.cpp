@@ -15,7 +15,7 @@ using Counts = std::array<int64_t, directions>;
 class Search {
 public:
   Search(const Nest &nest, Expr reduction, const Target &target)
-      : nest(nest), target(target), reads(collect(reduction.updates(), Kind::Read)),
+      : nest(nest), target(target), type(reduction->type), reads(collect(reduction.updates(), Kind::Read)),
         vectorVar(reduction->tile.lanes ? reduction.vars().back() : nest.lane), depth(volume(reduction.vars())),
         accumulators(int64_t(reduction.updates().size())) {
     llvm::erase_if(reads, [&](Expr read) { return !(read->free & setOf(reduction.vars())); });
@@ -110,10 +110,12 @@ private:
   /// Of one step of the reduction, for one block.
   double stepCost(Counts counts) const {
     constexpr double latency = 4, loopOverhead = 0.7, vectorLoad = 2.1, scalarLoad = 0.5;
-    double vectorLoads = 0, scalarLoads = 0;
-    for (Expr read : reads)
+    double vectorLoads = 0, scalarLoads = 0, arithmetic = work * double(counts[0] * counts[1] * counts[2]);
+    for (Expr read : reads) {
       (read.uses(vectorVar) ? vectorLoads : scalarLoads) += double(copies(read, counts));
-    double arithmetic = work * double(counts[0] * counts[1] * counts[2]);
+      if (read->type != type && !read.uses(vectorVar)) // It is converted each time.
+        arithmetic += scalarLoad * double(copies(read, counts));
+    }
     double loads = std::max(vectorLoads * vectorLoad, (vectorLoads + scalarLoads) * scalarLoad);
     return std::max({arithmetic, loads, latency}) + loopOverhead + (vectorLoads + scalarLoads) / 32;
   }
@@ -151,6 +153,7 @@ private:
 
   const Nest &nest;
   const Target &target;
+  Type type;
   Exprs reads;
   Expr vectorVar;
   double depth, work = 0;
