@@ -14,7 +14,11 @@ void checkUnregistered(Context &context, StringRef name) {
     names.push_back(def->name);
   for (const NodeDef *def : NodeDef::all())
     names.push_back(def->name);
-  fail({}, "there is no ", name[0] == '!' ? "type" : name[0] == '#' ? "attribute" : "op", " '", name.take_front(100), "'",
+  fail({}, "there is no ",
+       name[0] == '!'   ? "type"
+       : name[0] == '#' ? "attribute"
+                        : "op",
+       " '", name.take_front(100), "'",
        isComplete ? "" : " in Shale's dialects; --allow-unregistered-dialect would let it pass through",
        suggestion(name, names));
 }
@@ -32,7 +36,7 @@ void setGenericParts(OpState &op, Values operands, Attr properties, DictAttr att
   const OpDef &def = op.def;
   if (def.has(Unregistered)) {
     if (properties)
- op.set(UnknownOp::propertiesField, properties);
+      op.set(UnknownOp::propertiesField, properties);
     llvm::append_range(op.extraAttrs, attrs.entries());
     return op.setOperands(operands);
   }
@@ -54,6 +58,8 @@ void setGenericParts(OpState &op, Values operands, Attr properties, DictAttr att
     add(entry, true);
   for (NamedAttr entry : attrs.entries())
     add(entry, false);
+  if (def.hasSegmentSizes() && !segmentSizes && !operands.empty())
+    fail(op.location, "'", def.name, "' needs '", segmentSizesName, "' to say which operand is which");
   op.setOperands(operands, segmentSizes);
 }
 
