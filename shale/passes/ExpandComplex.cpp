@@ -95,7 +95,7 @@ Number squareRoot(Number z) {
   Term scale = formula::choose(scaled(z).first > 1, z.re.number(0.25), z.re.number(1));
   Number small = z * scale;
   Term large = ((magnitude(small) + small.re(math::absF)) * 0.5)(math::sqrt) / scale(math::sqrt);
-  Term other = formula::choose(large == 0, large, z.im(math::absF) / (large * 2)); 
+  Term other = formula::choose(large == 0, large, z.im(math::absF) / (large * 2));
   Number root = choose(z.re >= 0, {large, other}, {other, large});
   root = choose(isInfinite(z.im), {z.re.number(infinity), z.im}, root);
   return {root.re, withSignOf(root.im, z.im)};
@@ -123,13 +123,15 @@ Number hyperbolicTangent(Number z) {
   Term sinh = z.re(math::sinh), cos = z.im(math::cos), bottom = sinh * sinh + cos * cos;
   Term re = formula::choose(isInfinite(bottom), withSignOf(z.re.number(1), z.re), sinh * z.re(math::cosh) / bottom);
   Term im = z.im(math::sin) * cos / bottom;
-  Number result = choose(isInfinite(z.re) & cos.isNaN(), {withSignOf(z.re.number(1), z.re), withSignOf(z.re.number(0), z.im)}, {re, im});
+  Number result = choose(isInfinite(z.re) & cos.isNaN(),
+                         {withSignOf(z.re.number(1), z.re), withSignOf(z.re.number(0), z.im)}, {re, im});
   return {formula::choose(z.re == 0, z.re, result.re), formula::choose(z.im == 0, z.im, result.im)};
 }
 
 Number power(Number base, Number exponent) {
-  Number zero = {base.re.number(0), base.re.number(0)};
-  Number result = choose(isZero(base) & (exponent.re > 0), zero, exponential(logarithm(base) * exponent));
+  Term ofZero =
+      formula::choose(exponent.re > 0, base.re.number(0), base.re.number(std::numeric_limits<double>::quiet_NaN()));
+  Number result = choose(isZero(base), {ofZero, ofZero}, exponential(logarithm(base) * exponent));
   return choose(isZero(exponent), one(base), result);
 }
 
