@@ -1,6 +1,6 @@
-// Runs a contraction, a row kernel and another contraction a block of rows at a time, as attention needs: the large
-// tensors between them then exist only as one block in each core's cache.
-#include "shale/plan/Graph.h"
+// Runs three kernels a block of rows at a time, so that the large tensors between them exist only as one block in each
+// core's cache: a row kernel between contractions, as in attention, or a contraction between Winograd's transforms.
+#include "shale/plan/Cost.h"
 
 namespace shale::plan {
 namespace {
@@ -14,6 +14,9 @@ Expr outputOf(const Nest &nest) { return nest.place[0]; }
 bool contracts(const Nest &nest) {
   return !nest.rowVars && llvm::any_of(collect(nest.value, Kind::Reduce), isContraction);
 }
+
+bool hasRows(const Nest &nest) { return nest.rowVars != 0; }
+bool transforms(const Nest &nest) { return choosingVars(nest.value) != 0; }
 
 /// Restricts a nest to one block, the one that `task` says, and puts that block of each `between` in its `scratch`.
 bool restrictToBlock(Nest &nest, Expr task, ArrayRef<Expr> between, ArrayRef<Expr> scratch) {
@@ -30,8 +33,8 @@ bool restrictToBlock(Nest &nest, Expr task, ArrayRef<Expr> between, ArrayRef<Exp
     int64_t extent = var.extent().known().value_or(0), parts = std::min(extent, remaining);
     if (remaining == 1)
       break;
-    if (var == nest.lane || extent == 0 || extent % parts || remaining % parts ||
-        (nest.rowVars && !(nest.rowVars & var->free)))
+    if (var == nest.lane || (var->free & choosingVars(nest.value)) || extent == 0 || extent % parts ||
+        remaining % parts || (nest.rowVars && !(nest.rowVars & var->free)))
       return false;
     remaining /= parts;
     Expr leading = quotient(task, pool.index(remaining)), inner = variable(var->number, pool.index(extent / parts));
@@ -58,26 +61,37 @@ bool restrictToBlock(Nest &nest, Expr task, ArrayRef<Expr> between, ArrayRef<Exp
 std::optional<Chain> inBlocks(Graph &graph, ArrayRef<Nest> nests) {
   const Target &target = graph.options.target;
   Exprs between{outputOf(nests[0]), outputOf(nests[1])};
-  std::optional<int64_t> count = graph.count(between[0].tensor()).known();
-  if (!count || graph.count(between[1].tensor()).known() != count)
+  Exprs counts{graph.count(between[0].tensor()), graph.count(between[1].tensor())};
+  if (!counts[0].known() || !counts[1].known())
     return {};
-  for (Expr other :
-       collect({nests[0].value, nests[2].value}, [](Expr e) { return e.is(Kind::Buffer) || e.is(Kind::Table); }))
-    if (other.is(Kind::Table) || (other != between[1] && estimate(graph.count(other.tensor())) >= double(*count)))
-      return {};
-  double rows = volume(nests[1].vars, nests[1].rowVars),
-         bytes = double(*count) * double(storageBytes(between[0]->type));
+
+  // Each block reads all of a contraction's other operand, which has no rows.
+  double rows = volume(nests[1].vars, nests[1].rowVars), fewest = fewestRows, count = estimate(counts[0]);
+  auto elementBytes = double(storageBytes(between[0]->type));
+  for (const Nest &nest : nests)
+    for (Expr read : collect(contracts(nest) ? nest.value : nest.place, Kind::Read)) {
+      if (read == nest.place || llvm::is_contained(between, read[0]))
+        continue;
+      double size = volume(allVars(nest.vars, nest.value), read->free);
+      if (size >= count && size * elementBytes > double(target.firstCacheBytes) && nests[1].rowVars)
+        return {};
+      if (&nest == &nests[1]) {
+        rows = volume(nest.vars, ~read->free);
+        fewest = size * elementBytes <= double(target.secondCacheBytes) / 3 ? fewestRows / 4 : fewestRows;
+      }
+    }
   std::optional<Chain> best;
-  for (int64_t blocks = 2; rows / double(blocks) >= fewestRows && blocks <= mostBlocks; ++blocks) {
-    bool isSmall =
-        bytes / double(blocks) <= double(target.secondCacheBytes) / 3 || rows / double(blocks) < 3 * fewestRows;
-    if (*count % blocks || !isSmall || (blocks % target.cores && blocks < 8 * target.cores))
+  for (int64_t blocks = 2; rows / double(blocks) >= fewest && blocks <= mostBlocks; ++blocks) {
+    bool isSmall = count * elementBytes / double(blocks) <= double(target.secondCacheBytes) / 3 ||
+                   rows / double(blocks) < 3 * fewest;
+    if (*counts[0].known() % blocks || *counts[1].known() % blocks || !isSmall ||
+        (blocks % target.cores && blocks < 8 * target.cores))
       continue;
     Chain chain{{nests.begin(), nests.end()}, variable(taskVar, graph.pool.index(blocks))};
     Exprs scratch;
-    for (Expr buffer : between)
+    for (auto [buffer, whole] : llvm::zip(between, counts))
       scratch.push_back(
-          graph.pool.intern({Kind::Scratch, buffer->type, graph.pool.index(*count / blocks), chain.scratches++}));
+          graph.pool.intern({Kind::Scratch, buffer->type, quotient(whole, chain.task.extent()), chain.scratches++}));
     if (llvm::all_of(chain.nests, [&](Nest &nest) { return restrictToBlock(nest, chain.task, between, scratch); }))
       best = chain;
     if (best && blocks >= 4 * target.cores)
@@ -108,8 +122,9 @@ std::vector<Chain> formChains(Graph &graph, ArrayRef<Nest> nests) {
   };
   for (auto [last, nest] : llvm::enumerate(nests)) {
     chains[last].nests = {nest};
-    auto middle = contracts(nest) ? privateProducer(nest, [](const Nest &rows) { return rows.rowVars; }) : std::nullopt;
-    auto first = middle ? privateProducer(nests[*middle], contracts) : std::nullopt;
+    auto outer = transforms(nest) ? transforms : contracts, inner = transforms(nest) ? contracts : hasRows;
+    auto middle = outer(nest) ? privateProducer(nest, inner) : std::nullopt;
+    auto first = middle ? privateProducer(nests[*middle], outer) : std::nullopt;
     if (auto chain = first ? inBlocks(graph, {nests[*first], nests[*middle], nest}) : std::nullopt) {
       chains[last] = *chain;
       chains[*first] = chains[*middle] = {};

@@ -6,7 +6,7 @@ enum { leastAlignment = 64, hugePage = 2 << 20, adviseHugePages = 14, classesPer
 
 static struct {
   atomic_bool locked;
-  /// Linked through each block's first word.
+  /// Linked through each block's first word. The second says which thread freed it.
   void *lists[sizeClasses];
   size_t keptBytes;
   /// What running calls hold now, and the most that they ever held.
@@ -72,9 +72,19 @@ static bool erase(LiveSet *set, void *block) {
   return true;
 }
 
-static void *takeKept(unsigned sizeClass) {
-  void *block = heap.lists[sizeClass];
-  heap.lists[sizeClass] = *(void **)block;
+/// The link to a block that this thread freed, and so has in its own cache, if one is near the front; else the first.
+static void **preferOwn(void **list) {
+  enum { mostTried = 16 };
+  void **link = list;
+  for (int tried = 0; *link && tried < mostTried; ++tried, link = *link)
+    if (((void **)*link)[1] == &shaleThread)
+      return link;
+  return list;
+}
+
+static void *takeKept(void **link) {
+  void *block = *link;
+  *link = *(void **)block;
   heap.keptBytes -= malloc_usable_size(block);
   return block;
 }
@@ -82,7 +92,7 @@ static void *takeKept(unsigned sizeClass) {
 static void releaseKept(void) {
   for (unsigned sizeClass = 0; sizeClass < sizeClasses; ++sizeClass)
     while (heap.lists[sizeClass])
-      free(takeKept(sizeClass));
+      free(takeKept(&heap.lists[sizeClass]));
 }
 
 static void keep(void *block) {
@@ -95,7 +105,8 @@ static void keep(void *block) {
   if (heap.keptBytes > 4 * heap.peakBytes + (32 << 20))
     releaseKept();
   void **list = &heap.lists[classWithin(bytes)];
-  *(void **)block = *list;
+  ((void **)block)[0] = *list;
+  ((void **)block)[1] = &shaleThread;
   *list = block;
   heap.keptBytes += bytes;
 }
@@ -110,9 +121,11 @@ static bool isKept(void *block) {
 
 static void *findBlock(size_t bytes, size_t alignment) {
   unsigned wanted = classWithin(bytes ? bytes - 1 : 0) + 1;
-  for (unsigned sizeClass = wanted; sizeClass < wanted + classesPerDoubling; ++sizeClass)
-    if (heap.lists[sizeClass] && (uintptr_t)heap.lists[sizeClass] % alignment == 0)
-      return takeKept(sizeClass);
+  for (unsigned sizeClass = wanted; sizeClass < wanted + classesPerDoubling; ++sizeClass) {
+    void **link = preferOwn(&heap.lists[sizeClass]);
+    if (*link && (uintptr_t)*link % alignment == 0)
+      return takeKept(link);
+  }
   void *block = NULL;
   bytes = classBytes(wanted);
   if (posix_memalign(&block, alignment, bytes) != 0) {
