@@ -104,16 +104,20 @@ bool Program::writes(Use &use) const {
 Summary worstCase(func::Func function) {
   FunctionType type = function.type();
   Summary summary{SmallBitVector(type.inputs().size(), true), SmallBitVector(type.inputs().size(), true), {}};
-  Summary::Result anything;
+  SmallVector<unsigned, 1> tensors;
   for (auto [index, input] : llvm::enumerate(type.inputs())) {
     if (auto access = function.argumentAttr(index, "bufferization.access").as<StringAttr>()) {
       summary.reads[index] = access.text().contains("read");
       summary.writes[index] = access.text().contains("write");
     }
     if (input.isTensor())
-      anything.aliasedArguments.push_back(index);
+      tensors.push_back(index);
   }
-  summary.results.assign(type.results().size(), anything);
+  unsigned first =
+      llvm::find_if(type.results(), [](Type result) { return result.isTensor(); }) - type.results().begin();
+  summary.results.assign(type.results().size(), {.firstAlias = first});
+  if (first < summary.results.size())
+    summary.results[first].aliasedArguments = tensors;
   return summary;
 }
 

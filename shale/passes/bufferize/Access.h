@@ -33,6 +33,7 @@ enum class Role : uint8_t {
 /// What a caller needs to know of a function.
 struct Summary {
   struct Result {
+    /// Only the first of the results that share a buffer lists these.
     SmallVector<unsigned, 1> aliasedArguments;
     /// The first result that may share its buffer; perhaps itself.
     unsigned firstAlias = 0;

@@ -475,29 +475,30 @@ private:
 
     Values arguments = function.body().arguments();
     Summary summary{SmallBitVector(arguments.size()), SmallBitVector(arguments.size()), {}};
+    // What reaches a block's argument is not followed, so there a read-only result may be any read-only argument.
+    auto groupOf = [&](const Tensor &tensor) {
+      return function.body().hasOneBlock() || classOf(tensor).isWritable ? &classOf(tensor) : nullptr;
+    };
     DenseMap<AliasClass *, SmallVector<unsigned, 1>> argumentsIn;
+    DenseMap<const Place *, unsigned> argumentAt;
     for (Value argument : llvm::make_filter_range(arguments, isTensor)) {
+      const Tensor &tensor = tensors[argument];
       summary.reads[argument.index()] = isRead(argument);
-      summary.writes[argument.index()] = classOf(tensors[argument]).isWritten;
-      argumentsIn[&classOf(tensors[argument])].push_back(argument.index());
+      summary.writes[argument.index()] = classOf(tensor).isWritten;
+      argumentsIn[groupOf(tensor)].push_back(argument.index());
+      argumentAt[tensor.place] = argument.index();
     }
-    // What reaches a block's argument is not followed, so a result that is read-only may be any argument.
-    Summary unknown = function.body().hasOneBlock() ? Summary() : worstCase(function);
     DenseMap<AliasClass *, unsigned> firstResultIn;
     for (auto [index, tensor] : llvm::enumerate(returned)) {
       Summary::Result &result = summary.results.emplace_back();
       if (!tensor)
         continue;
-      AliasClass *aliases = &classOf(*tensor);
-      result = {argumentsIn.lookup(aliases),
-                firstResultIn.try_emplace(aliases, index).first->second,
-                {},
-                aliases->isWritable};
-      for (unsigned argument : result.aliasedArguments)
-        if (tensors[arguments[argument]].place == tensor->place)
-          result.equalArgument = argument;
-      if (!aliases->isWritable && !unknown.results.empty())
-        result = unknown.results[index];
+      result.isWritable = classOf(*tensor).isWritable;
+      result.firstAlias = firstResultIn.try_emplace(groupOf(*tensor), index).first->second;
+      if (result.firstAlias == index)
+        result.aliasedArguments = argumentsIn.lookup(groupOf(*tensor));
+      if (auto equal = argumentAt.find(tensor->place); equal != argumentAt.end())
+        result.equalArgument = equal->second;
     }
     program.summaries.find(function)->second = std::move(summary);
   }
