@@ -18,9 +18,9 @@ constexpr size_t block = size_t{64} << 10;
 
 std::shared_ptr<InputFile> InputFile::copyOf(StringRef bytes) {
   std::shared_ptr<InputFile> file(new InputFile);
-  file->owned.reserve(bytes.size() + padding);
-  file->owned.append(bytes).append(padding, '\0');
-  file->contents = StringRef(file->owned).drop_back(padding);
+  file->reserve(bytes.size());
+  llvm::copy(bytes, file->owned);
+  file->setSize(bytes.size());
   return file;
 }
 
@@ -47,23 +47,34 @@ std::shared_ptr<InputFile> InputFile::open(StringRef path) {
     check(mmap(memory, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != MAP_FAILED);
     return file;
   }
-  std::string &text = file->owned;
-  size_t step = S_ISREG(status.st_mode) ? size + padding : block;
+  size_t capacity = S_ISREG(status.st_mode) ? size + 1 : block;
+  file->reserve(capacity);
   for (size = 0;;) {
-    if (size == text.size())
-      text.resize(size + std::max(size, step));
-    ssize_t count = read(descriptor, &text[size], text.size() - size);
+    if (size == capacity)
+      file->reserve(capacity *= 2);
+    ssize_t count = read(descriptor, file->owned + size, capacity - size);
     if (count == 0)
-      break;
+      return file->setSize(size), file;
     check(count > 0 || errno == EINTR);
     size += std::max<ssize_t>(count, 0);
   }
-  text.resize(size + padding);
-  file->contents = StringRef(text).take_front(size);
-  return file;
+}
+
+void InputFile::reserve(size_t capacity) {
+  // Unlike a container, realloc grows a large buffer without copying or clearing it.
+  void *grown = std::realloc(owned, capacity + padding);
+  if (!grown)
+    throw std::bad_alloc();
+  owned = static_cast<char *>(grown);
+}
+
+void InputFile::setSize(size_t size) {
+  std::memset(owned + size, 0, padding);
+  contents = StringRef(owned, size);
 }
 
 InputFile::~InputFile() {
+  std::free(owned);
   if (descriptor >= 0)
     close(descriptor);
   if (mappedSize)

@@ -23,11 +23,13 @@ public:
 private:
   friend class OutputFile;
   InputFile() = default;
+  void reserve(size_t capacity);
+  void setSize(size_t size);
   /// Where a long part is in the file, if it is mapped from there.
   std::optional<off_t> offsetOf(StringRef part) const;
 
   StringRef contents;
-  std::string owned;
+  char *owned = nullptr;
   size_t mappedSize = 0;
   int descriptor = -1;
 };

@@ -110,14 +110,14 @@ void printLabel(Printer &p, const Block &block) {
 void printOnThreads(PrinterState &state, ArrayRef<Op> ops) {
   constexpr size_t runsPerThread = 16;
   std::vector<Draft> drafts(std::min(ops.size(), runsPerThread * state.threads));
-  std::vector<std::optional<ValueNames>> names(maxWorkers);
+  std::vector<std::unique_ptr<ValueNames>> names(maxWorkers);
   state.helpers.resize(maxWorkers);
   parallelFor(drafts.size(), state.threads, [&](size_t run) {
     std::unique_ptr<PrinterState> &helper = state.helpers[currentWorker];
     if (!helper)
       helper = std::make_unique<PrinterState>(state.options);
     if (!names[currentWorker])
-      helper->names = &names[currentWorker].emplace(state.names);
+      helper->names = (names[currentWorker] = std::make_unique<ValueNames>(state.names)).get();
     helper->indentation = state.indentation;
     helper->defaultDialect = state.defaultDialect;
     for (size_t i = run * ops.size() / drafts.size(); i < (run + 1) * ops.size() / drafts.size(); ++i)

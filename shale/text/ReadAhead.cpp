@@ -37,11 +37,13 @@ void ReadAhead::readRuns(Parser &p) {
   if (runs.size() == 1)
     return runs.clear();
 
-  std::vector<std::optional<Parser>> helpers(maxWorkers);
+  // Each thread allocates its own, so that no two share a cache line.
+  std::vector<std::unique_ptr<Parser>> helpers(maxWorkers);
   parallelFor(runs.size(), p.context.threads, [&](size_t index) {
-    std::optional<Parser> &helper = helpers[currentWorker];
+    std::unique_ptr<Parser> &helper = helpers[currentWorker];
     if (!helper) {
-      ParserState &state = helper.emplace(p.context, p.state().text, p.state().start).state();
+      helper = std::make_unique<Parser>(p.context, p.state().text, p.state().start);
+      ParserState &state = helper->state();
       state.file = p.state().file;
       state.nesting = p.state().nesting;
       state.defaultDialect = p.state().defaultDialect;

@@ -6,6 +6,7 @@
 #include <llvm/Support/Format.h>
 
 #include <csignal>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace shale::command {
@@ -105,6 +106,13 @@ int guard(StringRef name, function_ref<int()> body, int failure) {
   // A write that cannot be made is then an error like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+#if !LLVM_ADDRESS_SANITIZER_BUILD // It has already noted where the stack ends.
+  // With this much stack, withDeepStack needs no thread.
+  if (rlimit stack; getrlimit(RLIMIT_STACK, &stack) == 0) {
+    stack.rlim_cur = std::max(stack.rlim_cur, std::min<rlim_t>(stack.rlim_max, 120 << 20));
+    setrlimit(RLIMIT_STACK, &stack);
+  }
+#endif
   int status = failure;
   try {
     withDeepStack([&] { status = body(); });
