@@ -54,10 +54,11 @@ SmallVector<Attr> troublesomeFloats(FloatType type, Random &random) {
   return values;
 }
 
-/// The corner of the array that has these smaller sizes.
-Array resized(const Array &array, ArrayRef<int64_t> sizes) {
+/// The first or last corner of the array that has these smaller sizes.
+Array cornerOf(const Array &array, ArrayRef<int64_t> sizes, bool isLast) {
   Array corner = array;
-  corner.sizes.assign(sizes.begin(), sizes.end());
+  for (auto [size, wanted, stride] : llvm::zip(corner.sizes, sizes, corner.strides))
+    corner.data += (std::exchange(size, wanted) - wanted) * (isLast ? stride : 0);
   return corner.copy();
 }
 
@@ -170,22 +171,27 @@ Arguments Inputs::shrink(Arguments failing, function_ref<bool(const Arguments &)
   };
 
   // Equal dynamic sizes shrink together.
-  auto withSmaller = [&](int64_t from, int64_t to) {
+  auto withSmaller = [&](int64_t from, int64_t to, bool keepsEnd) {
     Arguments candidate = failing;
     for (auto [array, type] : llvm::zip(candidate, types)) {
       SmallVector<int64_t> sizes(array.sizes);
       for (auto [dimension, size] : llvm::enumerate(sizes))
         if (size == from && (dimension < type.rank() ? type.size(dimension).isDynamic() : !type.isRanked()))
           size = to;
-      array = resized(array, sizes);
+      array = cornerOf(array, sizes, keepsEnd);
     }
     return candidate;
   };
+  auto shrinks = [&](int64_t size) {
+    return llvm::any_of(std::array{int64_t{0}, (size + 1) / 2, size - 1}, [&](int64_t smaller) {
+      return smaller >= 0 && smaller < size &&
+             (attempt(withSmaller(size, smaller, false)) || attempt(withSmaller(size, smaller, true)));
+    });
+  };
   for (auto [index, type] : llvm::enumerate(types))
     for (unsigned dimension = 0; dimension < type.rank(); ++dimension)
-      for (int64_t smaller : {0, 1, 2, 3, 5})
-        if (int64_t size = failing[index].sizes[dimension]; type.size(dimension).isDynamic() && smaller < size)
-          attempt(withSmaller(size, smaller));
+      while (type.size(dimension).isDynamic() && shrinks(failing[index].sizes[dimension]))
+        continue;
 
   for (size_t index = 0; index < failing.size(); ++index) {
     size_t width = failing[index].elementBytes();

@@ -4,6 +4,7 @@
 #include "shale/dialect/index/Ops.h"
 #include "shale/dialect/math/Ops.h"
 #include "shale/interpreter/generate/Writer.h"
+#include "shale/text/Text.h"
 
 #include <cmath>
 
@@ -170,11 +171,7 @@ AffineExpr Writer::affineExpr(unsigned levels) {
   case 2: return lhs.floorDiv(number);
   case 3: return lhs.ceilDiv(number);
   case 4: return lhs - affineExpr(levels - 1);
-  default:
-    // Text has no brackets for a sum on the right of a sum.
-    for (AffineExpr term : affineExpr(levels - 1).terms())
-      lhs = lhs + term;
-    return lhs;
+  default: return lhs + affineExpr(levels - 1);
   }
 }
 
@@ -184,13 +181,16 @@ void Writer::affineStatement() {
     return item.value.producer().is(affine::apply) && item.value.producer().operand(0).isArgument();
   });
   ValueList operands{earlier ? earlier->value : random.pick(indices), index(random.below(12)), index(random.below(12))};
+  bool isExtreme = random.oneIn(3);
   AffineExprs results{affineExpr(4)};
-  if (!random.oneIn(3)) {
-    add(b.create(affine::apply, {AffineMap::get(context, 2, 1, results), operands}));
-    return;
-  }
-  results.push_back(affineExpr(2));
-  add(b.create(random.oneIn(2) ? affine::min : affine::max, {AffineMap::get(context, 2, 1, results), operands}));
+  if (isExtreme)
+    results.push_back(affineExpr(2));
+  // Text has no brackets for a sum on the right of a sum, so only a map that has been read prints as itself.
+  AffineMap map = AffineMap::get(context, 2, 1, results);
+  for (AffineMap earlierMap; map != earlierMap;)
+    map = parseAttr(context, toText(earlierMap = map)).cast<AffineMap>();
+  add(isExtreme ? b.create(random.oneIn(2) ? affine::min : affine::max, {map, operands})
+                : Value(b.create(affine::apply, {map, operands})));
 }
 
 void Writer::complexStatement() {
