@@ -33,6 +33,8 @@ struct Census {
 void expand(Op root, ArrayRef<StringRef> dialects = {}) {
   auto isWanted = [&](StringRef dialect) { return dialects.empty() || llvm::is_contained(dialects, dialect); };
   PatternSet patterns;
+  if (isWanted("vector"))
+    addVectorExpansions(patterns);
   if (isWanted("complex"))
     addComplexExpansions(patterns);
   if (isWanted("arith") || isWanted("index") || isWanted("math")) {
@@ -88,9 +90,8 @@ template <size_t length> struct Name {
 };
 
 template <Name dialect> PassSpec conversion(StringRef name, StringRef summary) {
-  return {name, summary, PassScope::Whole, tolerated(dialect.text), [](Op root, const PassOptions &) {
-            convert(root, StringRef(dialect.text));
-          }};
+  return {name, summary, PassScope::Whole, tolerated(dialect.text),
+          [](Op root, const PassOptions &) { convert(root, StringRef(dialect.text)); }};
 }
 
 /// Vectors are unrolled, and formats narrower than f32 go through it.
