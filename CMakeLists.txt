@@ -77,6 +77,10 @@ endif()
 # Only the libraries go into shared objects.
 set_target_properties(shale-opt shale PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
+
 option(SHALE_PYTHON "Define the Python package's target, which needs nanobind" OFF)
 if(SHALE_PYTHON)
   add_subdirectory(python)

@@ -4,7 +4,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 VENV := .venv
 SOURCES = $(shell find shale test examples python -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
 
-.PHONY: build test demo lint format fuzz bench setup clean
+.PHONY: build test demo lint format fuzz bench docs package setup clean
 
 build: setup
 	cmake --preset $(PRESET) --log-level=WARNING
@@ -37,6 +37,12 @@ fuzz: setup
 bench: build $(VENV)/installed
 	$(VENV)/bin/python bench/time_opt.py --tool $(BUILD)/bin/shale-opt
 	for program in examples/*.mlir; do echo $$program; $(BUILD)/bin/shale run $$program --input random --benchmark >/dev/null; done
+
+docs: build
+	$(BUILD)/bin/shale-opt --print-reference >docs/reference.md
+
+package: build
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/packages
 
 setup:
 	@scripts/install-dependencies

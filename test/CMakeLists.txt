@@ -11,6 +11,22 @@ add_test(NAME unit COMMAND shale-unit-tests --gtest_brief=1)
 add_test(NAME lit COMMAND ${LIT} --succinct --verbose --no-progress-bar --param build=${PROJECT_BINARY_DIR}
                           --param llvm=${LLVM_TOOLS_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 
+# The examples are built as their readers would, against an installation.
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+string(REGEX MATCHALL "-f(no-)?sanitize[^ ]*" sanitizers "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}")
+list(JOIN sanitizers " " sanitizers)
+foreach(name dialect embedding)
+  add_test(NAME example-${name} COMMAND ${CMAKE_CTEST_COMMAND}
+           --build-and-test ${PROJECT_SOURCE_DIR}/examples/${name} examples/${name} --build-generator ${CMAKE_GENERATOR}
+           --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                           -DCMAKE_CXX_FLAGS=${sanitizers} -DCMAKE_EXE_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}
+           --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
+  set_tests_properties(example-${name} PROPERTIES FIXTURES_REQUIRED installed)
+endforeach()
+
 # `make fuzz` builds this. Each fuzzer adds the target that runs it as a dependency.
 add_custom_target(fuzz)
 

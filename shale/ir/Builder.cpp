@@ -1,6 +1,10 @@
 // Creates, copies and folds ops.
 #include "shale/ir/Builder.h"
 
+#include "shale/ir/Evaluator.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace shale {
 namespace {
 
@@ -72,6 +76,19 @@ Value foldByTraits(Op op) {
   return op.has(Involution) && first.producer().is(op.def()) ? first.producer().operand(0) : Value();
 }
 
+/// An op of a family leaves this to its own hooks, which know the cases that MLIR does not fold.
+bool foldByEvaluator(Op op, SmallVectorImpl<Folded> &results) {
+  const Evaluator *evaluator = op.def().evaluator;
+  if (!evaluator || op.def().family)
+    return false;
+  auto constants = llvm::map_to_vector(op.operands(), [](Value operand) { return operand.constant(); });
+  if (llvm::is_contained(constants, Attr()))
+    return false;
+  llvm::append_range(results, evaluateConstants(*evaluator, constants, op.operands().types(), op.results().types(),
+                                                evaluator->modifiers ? evaluator->modifiers(op) : Modifiers()));
+  return !results.empty();
+}
+
 /// A fold may not give a value of another type, nor the op's own result, which a graph region allows it to use.
 bool isReplacement(Op op, SmallVectorImpl<Folded> &results) {
   bool isValid = results.size() == op.numResults() && llvm::all_of(llvm::zip(results, op.results()), [&](auto pair) {
@@ -98,6 +115,8 @@ FoldOutcome fold(Op op, SmallVectorImpl<Folded> &results) {
   if ((def.fold && foldsTo(def.fold(op))) || (def.foldAll && def.foldAll(op, results) && isReplacement(op, results)))
     return FoldOutcome::Replaced;
   results.clear();
+  if (foldByEvaluator(op, results))
+    return FoldOutcome::Replaced;
   bool isUpdated = def.foldInPlace && def.foldInPlace(op);
   if (def.has(CastLike) && op.numOperands() > 0) {
     results.append(op.operands().begin(), op.operands().end());

@@ -3,6 +3,7 @@
 
 #include "shale/bytecode/Load.h"
 #include "shale/tools/common/Command.h"
+#include "shale/tools/common/Progress.h"
 #include "shale/tools/opt/Expectations.h"
 #include "shale/tools/opt/Observers.h"
 
@@ -71,9 +72,11 @@ private:
     ExternalResources externals;
     Op top;
     timings.time("Parser", [&] {
-      top = load(context, part, inputName(options.input), {!options.noImplicitModule, firstLine, &externals});
+      command::withProgress("Reading", [&] {
+        top = load(context, part, inputName(options.input), {!options.noImplicitModule, firstLine, &externals});
+      });
     });
-    options.pipeline.run(top);
+    command::withProgress(options.pipeline.observer ? "" : "Running passes", [&] { options.pipeline.run(top); });
     timings.time("Output", [&] {
       if (options.emitsBytecode)
         return writeBytecode(out, top, externals);

@@ -2,6 +2,7 @@
 #include "shale/tools/opt/Options.h"
 
 #include "shale/tools/common/Command.h"
+#include "shale/tools/opt/Reference.h"
 
 #include <llvm/Support/Format.h>
 
@@ -97,7 +98,11 @@ constexpr Flag flags[] = {
     {"mlir-print-ir-module-scope", "", "... the whole module each time", turnOn<&Options::printsModule>},
     {"mlir-timing", "", "Report the time that reading, each pass and writing take", turnOn<&Options::timing>},
     {"mlir-disable-threading", "", "Use one thread; the output is the same", turnOn<&Options::noThreads>},
+    {"load-dialect-plugin", "=FILE", "Load ops, types, attributes and passes from a shared object",
+     [](Options &, StringRef) { fail({}, "only the commands shale-opt and shale load plugins"); }},
     {"list-passes", "", "List the passes and their options", listPasses},
+    {"print-reference", "", "Describe every pass, type, attribute and op, in Markdown",
+     [](Options &o, StringRef) { o.answer = reference(); }},
     {"show-dialects", "", "List the dialects", showDialects},
     {"version", "", "Show the version",
      [](Options &o, StringRef) { o.answer = "shale-opt " SHALE_VERSION ", for the IR of MLIR 22\n"; }},

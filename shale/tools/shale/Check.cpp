@@ -3,6 +3,7 @@
 
 #include "shale/bytecode/Load.h"
 #include "shale/ir/Remarks.h"
+#include "shale/tools/common/Progress.h"
 #include "shale/tools/shale/Commands.h"
 
 namespace shale::command {
@@ -97,7 +98,8 @@ int check(ArrayRef<char *> arguments) {
              "\nExit status: 0 for no difference, 1 for a difference, 2 if something could not be checked.\n");
       return 0;
     }
-    std::vector<Verdict> verdicts = carryOut(context, request);
+    std::vector<Verdict> verdicts;
+    withProgress(request.paths.empty() ? "" : "Checking", [&] { verdicts = carryOut(context, request); });
     show(context, verdicts);
     return checker::exitStatus(verdicts);
   } catch (const Error &error) {

@@ -2,6 +2,7 @@
 #include "shale/tools/shale/Commands.h"
 #include "shale/bytecode/Load.h"
 #include "shale/text/Text.h"
+#include "shale/tools/common/Progress.h"
 #include "shale/tools/opt/Driver.h"
 
 #include <llvm/Support/BuryPointer.h>
@@ -79,13 +80,19 @@ std::vector<Flag> compileFlags(CompileOptions &options) {
   };
 }
 
+void whileCompiling(const CompileOptions &options, function_ref<void()> work) {
+  withProgress(options.explanation || options.observer ? "" : "Compiling", work);
+}
+
 int withModule(StringRef path, function_ref<void(Op)> body) {
   // The process is about to end, so freeing the IR would only cost time.
   auto *context = new Context;
   llvm::BuryPointer(context);
   context->allowsUnregisteredDialects = true;
   try {
-    body(loadFile(*context, path));
+    Op module;
+    withProgress(path == "-" ? "" : "Reading", [&] { module = loadFile(*context, path); });
+    body(module);
     return 0;
   } catch (const Error &error) {
     std::fflush(stdout);

@@ -16,6 +16,8 @@ int compile(ArrayRef<char *> arguments);
 
 /// The flags that every command that compiles has.
 std::vector<Flag> compileFlags(CompileOptions &options);
+/// Runs `work`, and shows progress unless the options write to standard error.
+void whileCompiling(const CompileOptions &options, function_ref<void()> work);
 /// Reads the file and calls `body`. Reports a located error that either throws, and then returns 1.
 int withModule(StringRef path, function_ref<void(Op module)> body);
 

@@ -90,7 +90,10 @@ int compile(ArrayRef<char *> arguments) {
   }
   Product product = chooseProduct(options);
   backend::Machine machine = backend::Machine::get(options.target, options.cpu);
-  return withModule(options.path, [&](Op module) { write(module, options, machine, product); });
+  return withModule(options.path, [&](Op module) {
+    auto work = [&] { write(module, options, machine, product); };
+    options.output == "-" ? work() : whileCompiling(options.compile, work);
+  });
 }
 
 } // namespace shale::command

@@ -114,7 +114,7 @@ void execute(Op module, RunOptions &options, double start) {
   if (!options.interprets) {
     options.compile.entries = {name};
     options.compile.distinctArguments = true;
-    program.emplace(module, options.compile);
+    whileCompiling(options.compile, [&] { program.emplace(module, options.compile); });
     reportCrashes();
   }
   compileTime += nowInMilliseconds() - start;
