@@ -58,7 +58,7 @@ target_precompile_headers(shale_tools PRIVATE shale/support/Prelude.h)
 
 add_executable(shale-opt shale/tools/opt/Main.cpp)
 target_link_libraries(shale-opt PRIVATE shale_tools shale_ir LLVMSupport Threads::Threads)
-if(SHALE_STATIC OR CMAKE_BUILD_TYPE STREQUAL Dev)
+if(SHALE_STATIC)
   target_link_options(shale-opt PRIVATE -static -Wl,--gc-sections)
 endif()
 

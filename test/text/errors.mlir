@@ -49,3 +49,10 @@ func.func @f() { cf.br ^gone } // expected-error {{no block ^gone}}
 %a = arith.constant 1 : // expected-error {{expected a type, but found the end of the input}}
 // -----
 func.func private @größe() // expected-error {{(U+00F6); outside strings and comments, only ASCII}}
+// -----
+func.func @f(%t: tensor<?xf32>) {
+  // expected-error @+1 {{has tensor<?xf32> in 'sizes', which must be index}}
+  %s = "tensor.extract_slice"(%t, %t) <{operandSegmentSizes = array<i32: 1, 0, 1, 0>, static_offsets = array<i64: 0>,
+      static_sizes = array<i64: -9223372036854775808>, static_strides = array<i64: 1>}> : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  return
+}
