@@ -4,7 +4,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 VENV := .venv
 SOURCES = $(shell find shale test examples python -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
 
-.PHONY: build test demo lint format fuzz bench docs package setup clean
+.PHONY: build test test-models demo lint format fuzz bench docs package setup clean
 
 build: setup
 	cmake --preset $(PRESET) --log-level=WARNING
@@ -17,6 +17,15 @@ test: setup $(VENV)/installed
 	cmake --preset $(PRESET) --log-level=WARNING -DSHALE_PYTHON=$(WITH_PYTHON) -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	cmake --build --preset $(PRESET) --target all test-programs
 	ctest --preset $(PRESET)
+
+# Needs micromamba, and downloads PyTorch, the exporters and five models.
+MODELS := $(CURDIR)/build-models
+test-models: export PYTHONPATH := $(CURDIR)/build/python:$(CURDIR)/bench
+test-models: setup $(VENV)/installed $(MODELS)/installed
+	cmake --preset release --log-level=WARNING -DSHALE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+	cmake --build --preset release --target shale shale-python
+	$(MODELS)/env/bin/python -B -m pytest -q -p no:cacheprovider test/models
+	$(MODELS)/env/bin/python -B test/models/measure.py
 
 demo: build
 	$(BUILD)/bin/shale run examples/convnet.mlir --input random --benchmark
@@ -53,4 +62,12 @@ clean:
 $(VENV)/installed: scripts/requirements.txt | setup
 	/usr/bin/python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
+	touch $@
+
+# PyPI's PyTorch brings gigabytes of CUDA. The Python version is that of the extension module.
+$(MODELS)/installed: test/models/requirements.txt | $(VENV)/installed
+	micromamba create --quiet --yes --prefix $(MODELS)/env --channel conda-forge pip pytorch-cpu=2.10 'torchvision=*=cpu*' \
+	  python=$$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+	$(MODELS)/env/bin/pip install --quiet --requirement $<
+	rm -rf $(MODELS)/exports
 	touch $@

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 DIALECTS = """builtin ub arith check math complex index func cf affine shaped memref tensor scf vector linalg
-    bufferization llvm"""
+    bufferization tm_tensor ml_program llvm"""
 LAYERS = f"""support ir text bytecode rewrite {" ".join(f"dialect/{name}" for name in DIALECTS.split())}
     analysis passes runtime interpreter plan kernels backend api tools""".split()
 LLVM_SUPPORT = ("llvm/ADT/", "llvm/Support/")

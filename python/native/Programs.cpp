@@ -2,6 +2,7 @@
 #include "python/native/Bindings.h"
 #include "shale/api/Check.h"
 #include "shale/api/Program.h"
+#include "shale/rewrite/Pass.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
@@ -51,6 +52,7 @@ nb::object interpretModule(nb::handle source, const std::string &name, const nb:
   };
   auto run = std::make_shared<Run>(privateModule(source));
   return reporting(*run->module.context, [&] {
+    runPasses(run->module.target, "lower-exported-ops");
     func::Func function = findEntry(run->module.target, name);
     // An interrupted run may go on for a moment, so it works on copies.
     SmallVector<Array, 4> given = viewArguments(function.name().text(), function.type(), objects);

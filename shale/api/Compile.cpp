@@ -147,6 +147,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
   planning.target.cores = options.threads ? options.threads : availableCores();
   stage("select", [&] {
     keepOnly(module, functions);
+    runPasses(module, "lower-exported-ops");
     if (isWorthInlining(module, functions))
       runPasses(module, "inline{default-pipeline=}");
   });

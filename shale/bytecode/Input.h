@@ -51,7 +51,9 @@ public:
       reject(concat("the index or count ", index, " is not below ", limit));
     return index;
   }
-  template <typename Table> auto &entryOf(Table &table, uint64_t index) const { return table[checked(index, table.size())]; }
+  template <typename Table> auto &entryOf(Table &table, uint64_t index) const {
+    return table[checked(index, std::size(table))];
+  }
   template <typename Table> auto &entryOf(Table &table) { return entryOf(table, number()); }
   [[noreturn]] void reject(const llvm::Twine &why) const;
 

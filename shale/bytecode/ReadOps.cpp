@@ -102,8 +102,10 @@ private:
         op.set(field, tables.attr(in, index));
       }
     }
-    if (!in.empty())
-      fail(op.location, "the properties of '", op.def.name, "' are in an encoding that Shale does not know");
+    // Later versions of MLIR add optional properties, which do no harm at the end while they are absent.
+    while (!in.empty())
+      if (in.number() != 0)
+        fail(op.location, "the properties of '", op.def.name, "' are in an encoding that Shale does not know");
   }
 
   void readOp(Input &in, Block &block) {
@@ -167,7 +169,8 @@ private:
     for (uint64_t count = hasArguments ? in.count() : 0; count; --count) {
       if (nesting == 0)
         in.reject("the top block has arguments");
-      auto [index, hasLocation] = tables.version >= OptionalArgumentLocations ? in.numberAndFlag() : std::pair(in.number(), true);
+      auto [index, hasLocation] =
+          tables.version >= OptionalArgumentLocations ? in.numberAndFlag() : std::pair(in.number(), true);
       Type type = tables.type(in, index);
       define(in, block.addArgument(type, hasLocation ? tables.attr<LocationAttr>(in) : Location()));
     }

@@ -16,7 +16,9 @@ template <typename Read> auto readList(Input &in, Read &&read) {
   return list;
 }
 
-Sizes readShape(Input &in) { return readList(in, [&] { return Size(in.signedNumber()); }); }
+Sizes readShape(Input &in) {
+  return readList(in, [&] { return Size(in.signedNumber()); });
+}
 
 APInt readBits(Input &in, Type type) {
   unsigned width = type.width();
@@ -24,6 +26,55 @@ APInt readBits(Input &in, Type type) {
     return {width, uint64_t(width <= 8 ? in.byte() : in.signedNumber()), false, /*implicitTrunc=*/true};
   SmallVector<uint64_t> words = readList(in, [&] { return uint64_t(in.signedNumber()); });
   return words.empty() ? APInt(width, 0) : APInt(width, words);
+}
+
+AffineExpr readAffineExpr(Context &context, Input &in, unsigned numDims, unsigned numSymbols, unsigned depth = 0) {
+  auto readKind = [&] { return in.entryOf(codedAffineKinds); };
+  SmallVector<NodeKind> operators;
+  NodeKind kind = readKind();
+  for (; kind <= NodeKind::AffineCeilDiv; kind = readKind()) {
+    depth += operators.empty() || kind != NodeKind::AffineAdd || operators.back() != kind;
+    operators.push_back(kind);
+  }
+  if (depth > limits::nesting)
+    fail({}, "an affine expression is nested more than ", limits::nesting, " levels deep");
+  AffineExpr expr = kind == NodeKind::AffineConstant ? AffineExpr::constant(context, in.signedNumber())
+                    : kind == NodeKind::AffineDim    ? AffineExpr::dim(context, in.checked(in.number(), numDims))
+                                                     : AffineExpr::symbol(context, in.checked(in.number(), numSymbols));
+  for (NodeKind operation : llvm::reverse(operators)) {
+    AffineExpr rhs = readAffineExpr(context, in, numDims, numSymbols, depth);
+    if (operation != NodeKind::AffineAdd && !rhs.isSymbolicOrConstant() &&
+        !(operation == NodeKind::AffineMul && expr.isSymbolicOrConstant()))
+      in.reject("an expression is not affine");
+    expr = AffineExpr::binary(operation, expr, rhs);
+  }
+  return expr;
+}
+
+/// A few bytes can ask for any number of dimensions or symbols.
+constexpr uint64_t mostAffineInputs = 1 << 16;
+
+AffineMap readAffineMap(Context &context, Input &in) {
+  uint64_t header = in.number();
+  auto form = MapForm(header & 3);
+  unsigned numDims = in.checked(header >> 2, mostAffineInputs);
+  if (form == MapForm::Identity)
+    return AffineMap::identity(context, numDims);
+  unsigned numSymbols = form == MapForm::General ? in.checked(in.number(), mostAffineInputs) : 0;
+  AffineExprs results;
+  for (uint64_t count = form == MapForm::Permutation ? numDims : in.count(); count; --count)
+    results.push_back(form == MapForm::General ? readAffineExpr(context, in, numDims, numSymbols)
+                                               : AffineExpr::dim(context, in.checked(in.number(), numDims)));
+  return AffineMap::get(context, numDims, numSymbols, results);
+}
+
+IntegerSet readIntegerSet(Context &context, Input &in) {
+  unsigned numDims = in.checked(in.number(), mostAffineInputs), numSymbols = in.checked(in.number(), mostAffineInputs);
+  auto constraints = readList(in, [&] { return readAffineExpr(context, in, numDims, numSymbols); });
+  if (constraints.empty())
+    in.reject("an affine set has no constraints");
+  SmallVector<bool> equalities(in.bytes(constraints.size()).bytes());
+  return IntegerSet::get(context, numDims, numSymbols, constraints, equalities);
 }
 
 void readBlob(Context &context, Input in, Resource &resource) {
@@ -170,8 +221,12 @@ Handle Tables::decode(Entry &entry, bool isType) {
 
 Type Tables::decodeType(Input &in) {
   auto readTypes = [&] { return readList(in, [&] { return type(in); }); };
-  auto code = TypeCode(in.checked(in.number(), uint8_t(TypeCode::ScalableVector) + 1));
-  bool startsWithAttr = code == TypeCode::MemRefInSpace || code == TypeCode::EncodedTensor || code == TypeCode::UnrankedMemRefInSpace;
+  uint64_t number = in.number();
+  if (constexpr auto last = uint64_t(TypeCode::ScalableVector); number > last)
+    return FloatType::get(context, in.entryOf(laterFloats, number - last - 1));
+  auto code = TypeCode(number);
+  bool startsWithAttr =
+      code == TypeCode::MemRefInSpace || code == TypeCode::EncodedTensor || code == TypeCode::UnrankedMemRefInSpace;
   Attr extra = startsWithAttr ? attr(in) : Attr();
   SmallVector<bool> scalable;
   switch (code) {
@@ -216,7 +271,7 @@ Type Tables::decodeType(Input &in) {
 }
 
 Attr Tables::decodeAttr(Input &in) {
-  auto code = AttrCode(in.checked(in.number(), uint8_t(AttrCode::FileRangeLoc) + 1));
+  auto code = AttrCode(in.checked(in.number(), uint8_t(AttrCode::Strided) + 1));
   switch (code) {
   case AttrCode::Array: return ArrayAttr::get(context, readList(in, [&] { return attr(in); }));
   case AttrCode::Dictionary:
@@ -248,13 +303,20 @@ Attr Tables::decodeAttr(Input &in) {
       in.reject(concat("this number cannot have the type ", of));
     return of.isFloat() ? Attr(FloatAttr::fromBits(of, readBits(in, of))) : IntegerAttr::get(of, readBits(in, of));
   }
+  case AttrCode::Map: return readAffineMap(context, in);
+  case AttrCode::Set: return readIntegerSet(context, in);
+  case AttrCode::Strided: {
+    Size offset(in.signedNumber());
+    return StridedLayoutAttr::get(context, offset, readShape(in));
+  }
   case AttrCode::Distinct: return DistinctAttr::create(attr(in));
   case AttrCode::DenseArray: {
     Type element = type(in);
     uint64_t count = in.count();
     StringRef bytes = in.bytes(in.number());
     checkArrayElement(element);
-    if (bytes.size() != count * storageBytes(element) || (element.isInteger(1) && llvm::any_of(bytes, [](char c) { return c & ~1; })))
+    if (bytes.size() != count * storageBytes(element) ||
+        (element.isInteger(1) && llvm::any_of(bytes, [](char c) { return c & ~1; })))
       in.reject("an array's bytes do not fit its elements");
     return DenseArrayAttr::get(element, count, bytes);
   }

@@ -5,8 +5,8 @@ namespace shale {
 
 void checkUnregistered(Context &context, StringRef name) {
   StringRef dialect = name.ltrim("!#").split('.').first;
-  // Only what the lowering needs of llvm is defined.
-  bool isComplete = OpDef::hasDialect(dialect) && dialect != "llvm";
+  // Only what the lowering needs of llvm is defined, and only the globals of ml_program.
+  bool isComplete = OpDef::hasDialect(dialect) && dialect != "llvm" && dialect != "ml_program";
   if (!isComplete && context.allowsUnregisteredDialects)
     return;
   SmallVector<StringRef> names;

@@ -1,6 +1,7 @@
 // `shale run`: calls a function, natively or in the interpreter, and prints, saves or times what it does.
 #include "shale/api/Program.h"
 #include "shale/interpreter/Interpreter.h"
+#include "shale/rewrite/Pass.h"
 #include "shale/runtime/NumPy.h"
 #include "shale/runtime/Runtime.h"
 #include "shale/support/Files.h"
@@ -111,7 +112,9 @@ void execute(Op module, RunOptions &options, double start) {
   std::optional<Program> program;
   std::vector<plan::KernelReport> kernels;
   options.compile.profiled = options.profile ? &kernels : nullptr;
-  if (!options.interprets) {
+  if (options.interprets) {
+    runPasses(module, "lower-exported-ops");
+  } else {
     options.compile.entries = {name};
     options.compile.distinctArguments = true;
     whileCompiling(options.compile, [&] { program.emplace(module, options.compile); });
