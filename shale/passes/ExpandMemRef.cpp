@@ -48,7 +48,12 @@ bool expandReshape(memref::Reshape op, Rewriter &rewriter) {
     else if (dim > 0)
       stride = rewriter.create(arith::mulI, {rewriter.materialize(stride), size});
   }
-  return rewriter.replace(op, memref::reinterpretCast, {op.source(), {Mixed(0)}, sizes, strides, type});
+  // A reshape may change the memory space, and a reinterpret_cast may not.
+  Type inPlace = MemRefType::get(type.shape(), type.element(), Attr(), memorySpaceOf(op.source().type()));
+  bool keepsSpace = memorySpaceOf(inPlace) == memorySpaceOf(type);
+  Value view =
+      rewriter.create(memref::reinterpretCast, {op.source(), {Mixed(0)}, sizes, strides, keepsSpace ? type : inPlace});
+  return keepsSpace ? rewriter.replace(op, view) : rewriter.replace(op, memref::memorySpaceCast, {view, type});
 }
 
 const PassDef reallocPass({

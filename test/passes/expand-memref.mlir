@@ -58,3 +58,11 @@ func.func @reshape(%m: memref<*xf32>, %s: memref<3xi32>) -> memref<?x2x?xf32> {
   %0 = memref.reshape %m(%s) : (memref<*xf32>, memref<3xi32>) -> memref<?x2x?xf32>
   return %0 : memref<?x2x?xf32>
 }
+
+// CHECK-LABEL: @reshape_to_another_space(
+// CHECK: memref.reinterpret_cast {{.*}} to memref<2x2xf32>
+// CHECK-NEXT: memref.memory_space_cast {{.*}} to memref<2x2xf32, 1>
+func.func @reshape_to_another_space(%m: memref<4xf32>, %s: memref<2xindex>) -> memref<2x2xf32, 1> {
+  %0 = memref.reshape %m(%s) : (memref<4xf32>, memref<2xindex>) -> memref<2x2xf32, 1>
+  return %0 : memref<2x2xf32, 1>
+}
