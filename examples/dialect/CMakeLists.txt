@@ -28,6 +28,7 @@ wave_test(SYNTAX rewrite "${opt} --mlir-print-op-generic | ${opt} --emit-bytecod
 wave_test(FOLD rewrite "${opt} --canonicalize")
 wave_test(DIM rewrite "${opt} --resolve-ranked-shaped-type-result-dims")
 wave_test(PLUGIN rewrite "'$<TARGET_FILE:Shale::shale-opt>' --lower-wave ${plugin}")
+wave_test(TWICE invalid "cp '$<TARGET_FILE:WavePlugin>' copy.so && ! ${shale} opt ${plugin} --load-dialect-plugin=copy.so 2>&1")
 wave_test(INVALID invalid "! ${opt} --split-input-file 2>&1")
 wave_test(LINALG run "${opt} --convert-elementwise-to-linalg")
 wave_test(INTERPRET run "${shale} run ${plugin} --interpret --input '[1, 2, 3]' --input 4 --input 0.5")

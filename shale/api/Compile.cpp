@@ -143,7 +143,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
   }
 
   plan::Options planning{options.tilesFor.value_or(plan::Target::describe(machine.architecture(), machine.features)),
-                         options.strictFp, options.explanation, options.profiled};
+                         options.strictFp, options.explanation, options.profiled, options.draws};
   planning.target.cores = options.threads ? options.threads : availableCores();
   stage("select", [&] {
     keepOnly(module, functions);

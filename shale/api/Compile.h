@@ -22,6 +22,8 @@ struct CompileOptions {
   std::vector<std::string> sharedLibraries;
   /// Gets a description of each kernel.
   llvm::raw_ostream *explanation = nullptr;
+  /// The explanation is a Graphviz graph.
+  bool draws = false;
   /// Tiles are chosen for this, if it is given, and not for the machine.
   std::optional<plan::Target> tilesFor;
   /// Gets each kernel, and makes the code report to `shaleSetMarker`'s function as each starts.

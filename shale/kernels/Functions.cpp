@@ -78,7 +78,10 @@ FunctionWriter::Entry FunctionWriter::write(Graph &graph, ArrayRef<std::pair<Ten
                                             Location location) {
   std::vector<Call> calls = planCalls(graph);
   MemoryPlan memory = planMemory(graph, calls);
-  if (llvm::raw_ostream *out = options.explanation) {
+  if (options.draws) {
+    for (const Call &call : calls)
+      drawing.addKernel(call);
+  } else if (llvm::raw_ostream *out = options.explanation) {
     for (const Call &call : calls)
       *out << call.report.title << "\n  " << call.report.schedule << "\n";
     if (memory.arenaBytes)

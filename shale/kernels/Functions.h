@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shale/dialect/func/Ops.h"
-#include "shale/plan/Graph.h"
+#include "shale/kernels/Drawing.h"
 
 namespace shale::kernels {
 
@@ -17,6 +17,9 @@ public:
   };
   /// Plans the graph. Each result is stored in a memref of the type beside it.
   Entry write(plan::Graph &graph, ArrayRef<std::pair<plan::Tensor *, Type>> results, Location location);
+
+  /// Gets each kernel, if the options ask for a picture.
+  Drawing drawing;
 
 private:
   func::Func define(StringRef stem, ArrayRef<Type> inputs, Location location);

@@ -59,8 +59,7 @@ public:
       }
       if (auto structured = linalg::Structured::of(op)) {
         if (!(structured.isOnBuffers() && planOnBuffers(structured)) && options.explanation && !op.is(linalg::fill))
-          *options.explanation << "plain loops, " << sourceLines(op.context(), op.location()) << "\n  " << op.opName()
-                               << "\n";
+          explainLoops(op);
         continue;
       }
       for (Region *region : op.regions())
@@ -69,7 +68,16 @@ public:
     }
   }
 
+  std::string drawing() const { return writer.drawing.text(); }
+
 private:
+  void explainLoops(Op op) {
+    if (options.draws)
+      return writer.drawing.addLoops(op);
+    *options.explanation << concat("plain loops, ", sourceLines(op.context(), op.location()), "\n  ", op.opName(),
+                                   "\n");
+  }
+
   static bool resolveDim(Importer &run, Op op) {
     if (!op.is(tensor::dim) || !run.isPending(op.operand(0)))
       return false;
@@ -109,8 +117,11 @@ private:
       }
       auto [function, inputs] = writer.write(run.planned(), stored, builder.location);
       Op op = builder.create(launch, {SymbolRefAttr::get(function.name()), inputs, inits, Values(inits).types()});
-      for (auto [result, value] : llvm::zip(results, op.results()))
+      for (auto [result, value] : llvm::zip(results, op.results())) {
         result.value.replaceUsesWith(value);
+        if (options.draws)
+          writer.drawing.join(value, *result.tensor);
+      }
     }
     for (Op op : llvm::reverse(run.ops()))
       op.erase();
@@ -194,6 +205,8 @@ void planKernels(Op module, const Options &options) {
         planner.planBlock(block);
         eraseDeadOps(block);
       }
+  if (options.draws && options.explanation)
+    *options.explanation << planner.drawing();
 }
 
 void lowerLaunches(Op module) {

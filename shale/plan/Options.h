@@ -38,6 +38,8 @@ struct Options {
   /// If given, it gets each kernel, and the code passes `shaleMark` each one's position in it as it starts, and -1
   /// after the last of a graph.
   std::vector<KernelReport> *profiled = nullptr;
+  /// The explanation is a Graphviz graph.
+  bool draws = false;
 };
 
 } // namespace shale::plan

@@ -13,6 +13,9 @@ static void load(StringRef file) {
   std::string path = concat(file.contains('/') ? "" : "./", file);
   if (!dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL))
     fail({}, "cannot load a plugin: ", dlerror());
+  for (const OpDef *def : OpDef::all())
+    if (OpDef::find(def->name) != def)
+      fail({}, file, " defines '", def->name, "', but there is already an op of that name");
 }
 
 int main(int argc, char **argv) {

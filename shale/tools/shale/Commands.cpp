@@ -52,6 +52,12 @@ std::vector<Flag> compileFlags(CompileOptions &options) {
       fail({}, "expected 1 to ", most, " threads, but found ", value);
     options.threads = count(value);
   };
+  auto explain = [&](StringRef format) {
+    if (!format.empty() && format != "dot")
+      fail({}, "expected nothing or 'dot', but found '", format, "'");
+    options.explanation = &llvm::errs();
+    options.draws = format == "dot";
+  };
   auto printStages = [&](StringRef stages) {
     options.observer = [stages](StringRef stage, Op module) {
       if (stages.empty() || llvm::is_contained(llvm::split(stages, ','), stage))
@@ -64,8 +70,7 @@ std::vector<Flag> compileFlags(CompileOptions &options) {
        [&](StringRef value) { options.checked = !isOn(value); }},
       {"strict-fp", "", "Keep the order of reductions, round every product, and call the C library for math",
        turnOn(options.strictFp)},
-      {"explain", "", "Describe each kernel on standard error",
-       [&](StringRef value) { options.explanation = isOn(value) ? &llvm::errs() : nullptr; }},
+      {"explain", "[=dot]", "Describe each kernel on standard error, or draw them for Graphviz", explain},
       {"tiles-for", "=ISA",
        "Choose vector widths and tiles as for sse2, avx2, avx512 or neon, whatever the processor is",
        [&](StringRef name) { options.tilesFor = plan::Target::named(name); }},
