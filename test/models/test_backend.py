@@ -4,12 +4,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import shale
 import shale.torch
 import torch
 from iree.compiler.tools import binaries
 from torch import nn
 from torch.testing import assert_close
+
+import shale
 
 
 def compiled(function, **keywords):
@@ -28,8 +29,8 @@ def test_module_follows_its_weights_and_sizes():
 
 def test_gradients():
     model, x = nn.Sequential(nn.Linear(6, 5), nn.Tanh(), nn.Linear(5, 2)), torch.randn(3, 6)
-    gradients = [torch.autograd.grad(run(x).square().sum(), list(model.parameters())) for run in (compiled(model), model)]
-    assert_close(*gradients)
+    weights = list(model.parameters())
+    assert_close(*(torch.autograd.grad(run(x).square().sum(), weights) for run in (compiled(model), model)))
 
 
 def test_mutation_strides_and_dtypes():
