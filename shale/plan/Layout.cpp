@@ -13,20 +13,23 @@ bool fitsInVectors(Type type) {
          (type.isSignless() && llvm::is_contained({8U, 16U, 32U, 64U}, type.width()));
 }
 
-/// As many as a register holds of the widest data in `value`; 0 if it must be computed on scalars.
+/// As many as a register holds of the widest data in `value`; 0 if it must be computed on scalars. 64-bit data that is
+/// neither the result nor a contraction's sum takes two registers.
 uint16_t lanesFor(Expr value, const Target &target) {
-  unsigned widest = std::max(8U, value->type.width());
+  unsigned widest = std::max(8U, value->type.width()), limit = std::max(32U, widest);
   bool fits = true;
   walk(value, [&](Expr expr) {
     if (Type type = expr->type) {
       fits &= fitsInVectors(type);
+      if (expr.is(Kind::Reduce) && isContraction(expr))
+        limit = std::max(limit, type.width());
       if (expr.is(Kind::Read) || expr.is(Kind::Reduce) || type.isFloat())
         widest = std::max({widest, expr->free ? type.width() : 0, type.isFloat() ? 32U : 0});
     }
     return !expr.is(Kind::Read);
   });
   constexpr unsigned mostLanes = 32;
-  return fits ? std::min(target.vectorBits / widest, mostLanes) : 0;
+  return fits ? std::min(target.vectorBits / std::min(widest, limit), mostLanes) : 0;
 }
 
 Expr addressOf(const Tensor &tensor, ArrayRef<Expr> strides, ArrayRef<Expr> indices, Pool &pool) {

@@ -209,7 +209,8 @@ class Program:
         axis = self.random.randrange(len(x.shape))
         outputs = [self.operand(self.init, x.shape, [i for i in range(len(x.shape)) if i != axis]) for _ in range(2)]
         body = (
-            f"%i = linalg.index {axis} : index\n%k = arith.index_cast %i : index to $\n%g = arith.cmpi sgt, %a, %b : $\n"
+            f"%i = linalg.index {axis} : index\n%k = arith.index_cast %i : index to $\n"
+            "%g = arith.cmpi sgt, %a, %b : $\n"
             "%m = arith.maxsi %a, %b : $\n%w = arith.select %g, %k, %c : $\nlinalg.yield %m, %w : $, $"
         )
         return self.generic(len(x.shape), [self.whole(x)], outputs, body)
@@ -221,7 +222,11 @@ class Program:
         body = "".join(f"%i{i} = linalg.index {i} : index\n" for i in range(len(x.shape)))
         size = self.emit(f"arith.constant {x.shape[axis]} : index")
         indices = ", ".join("%j" if i == axis else f"%i{i}" for i in range(len(x.shape)))
-        body += "%k = arith.fptosi %a : $ to i32\n%n = arith.index_cast %k : i32" if self.is_float else "%n = arith.index_cast %a : $"
+        body += (
+            "%k = arith.fptosi %a : $ to i32\n%n = arith.index_cast %k : i32"
+            if self.is_float
+            else "%n = arith.index_cast %a : $"
+        )
         body += f" to index\n%j = arith.remui %n, {size} : index\n%r = tensor.extract {x.name}[{indices}] : {x.type}\n"
         picks = self.operand(self.source, x.shape, self.some(x, 0.5))
         return self.generic(len(x.shape), [picks], [self.whole(self.empty(x.shape))], body + "linalg.yield %r : $")

@@ -16,4 +16,6 @@ for step, filters in enumerate((40, 16)):
         f"outs(%z{step} : {result}) -> {result}",
     ]
     image = f"%y{step}"
-print(f"func.func @main(%x: tensor<1x32x26x26xf32>) -> {result} {{", *lines, f"return {image} : {result}", "}", sep="\n")
+print(
+    f"func.func @main(%x: tensor<1x32x26x26xf32>) -> {result} {{", *lines, f"return {image} : {result}", "}", sep="\n"
+)
