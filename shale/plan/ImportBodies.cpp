@@ -64,6 +64,14 @@ Expr Importer::translate(Op op, ArrayRef<Expr> operands, ArrayRef<Expr> loops) {
     return operands[2];
   if (op == test && test.predicate() == arith::IntPredicate::Ult && runsUpTo(operands[0], operands[1]))
     return pool.constant(IntegerAttr::getBool(pool.context, true));
+  // Exporters compare with a Python number in f64, which widening the other side does not change if it fits.
+  if (op.is(arith::cmpF) && operands[0].applies(arith::extF) && operands[1].is(Kind::Constant) &&
+      operands[0][0]->type.isF32()) {
+    APFloat number = operands[1].attr().cast<FloatAttr>().value();
+    if (bool losesBits;
+        number.convert(APFloat::IEEEsingle(), APFloat::rmNearestTiesToEven, &losesBits) == APFloat::opOK)
+      return pool.apply(op, {operands[0][0], pool.constant(FloatAttr::get(pool.context.f32, number))});
+  }
   if (op.result().type().isIndex() && op.is(arith::addI, arith::subI))
     return op.is(arith::addI) ? operands[0] + operands[1] : operands[0] - operands[1];
   if (op.result().type().isIndex() && op.is(arith::mulI)) {
