@@ -7,7 +7,6 @@
 
 #include <cfloat>
 
-
 namespace shale {
 namespace {
 
@@ -63,7 +62,9 @@ Float loadFloat(const Encoding &encoding, const char *from, unsigned part) {
 class Interchange {
 public:
   static bool covers(const Encoding &encoding) {
-    return encoding.parts == 1 && llvm::is_contained({&Float::IEEEhalf(), &Float::BFloat(), &Float::IEEEsingle(), &Float::IEEEdouble()}, encoding.format);
+    return encoding.parts == 1 &&
+           llvm::is_contained({&Float::IEEEhalf(), &Float::BFloat(), &Float::IEEEsingle(), &Float::IEEEdouble()},
+                              encoding.format);
   }
 
   explicit Interchange(const Encoding &encoding)
@@ -202,7 +203,8 @@ void Evaluation::runAsDoubles(Lane &lane) const {
   constexpr size_t batch = 64;
   double inputs[2][batch], outputs[batch];
   char *to = reinterpret_cast<char *>(outputs);
-  Lanes wide[] = {{reinterpret_cast<char *>(inputs[0]), sizeof(double)}, {reinterpret_cast<char *>(inputs[1]), sizeof(double)}};
+  Lanes wide[] = {{reinterpret_cast<char *>(inputs[0]), sizeof(double)},
+                  {reinterpret_cast<char *>(inputs[1]), sizeof(double)}};
   for (size_t first = 0; first < lane.count; first += batch) {
     size_t count = std::min(batch, lane.count - first);
     for (unsigned operand = 0; operand < numOperands; ++operand) {
@@ -231,7 +233,8 @@ void Evaluation::checkFinite(Lane &lane, ArrayRef<Lanes> lanes, const Encoding *
   for (auto [position, source] : llvm::enumerate(lanes)) {
     const Encoding &encoding = encodings[position];
     // A quick test for the usual formats: a finite number's exponent has a bit that is clear.
-    uint64_t exponent = Interchange::covers(encoding) ? Float::getInf(*encoding.format).bitcastToAPInt().getZExtValue() : 0;
+    uint64_t exponent =
+        Interchange::covers(encoding) ? Float::getInf(*encoding.format).bitcastToAPInt().getZExtValue() : 0;
     for (lane.index = 0; encoding.format && lane.index < lane.count; ++lane.index)
       for (unsigned part = 0; part < encoding.parts; ++part) {
         const char *from = source.data + int64_t(lane.index) * source.step;
@@ -251,8 +254,8 @@ bool Evaluation::run(size_t count, const Lanes *from, char *const *to, uint8_t *
         lane.taint(lane.taintOf(operand));
   bool promisesFinite = modifiers.noNaNs || modifiers.noInfinities;
   if (promisesFinite)
- checkFinite(lane, {from, numOperands}, operands);
- widens ? runAsDoubles(lane) : kernel(lane);
+    checkFinite(lane, {from, numOperands}, operands);
+  widens ? runAsDoubles(lane) : kernel(lane);
   for (unsigned result = 0; promisesFinite && result < numResults; ++result)
     checkFinite(lane, Lanes{to[result], results[result].bytes}, results + result);
   return lane.isTainted;

@@ -143,7 +143,7 @@ private:
     if (cycles > worthSharing) // Some cores idle during the last blocks.
       cycles *= std::ceil(blocks / target.cores) * target.cores / blocks;
     // A panel, and the next one as it arrives, should leave room in the second cache.
-    if (double panels = 3 * depth * double(counts[2] * target.vectorBits / 8);
+    if (double panels = 3 * depth * double(counts[2] * target.vectorBits) / 8;
         counts[0] * counts[1] < extent(0) * extent(1))
       cycles *= 1 + 0.04 * std::log2(std::max(panels / double(target.secondCacheBytes), 1.0));
     if (extent(2) % counts[2] != 0) // Panels of unequal width share out badly.

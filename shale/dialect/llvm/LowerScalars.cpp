@@ -66,7 +66,12 @@ Value callLibm(Lowering &l, StringRef name, Values operands) {
   return l.mapLanes(operands[0].type(), operands, [&](Type type, Values lanes) {
     Type wide = type.width() < 32 ? l.context().f32 : type;
     auto arguments = llvm::map_to_vector(lanes, [&](Value lane) { return cast(l, fpExt, lane, wide); });
-    return cast(l, fpTrunc, l.callExternal(libmName(name, wide), arguments, wide), type);
+    std::string function = libmName(name, wide);
+    // If the program has a function of this name, use the second name that the C standard gives it, as in `expf64`.
+    if (Op own = findSymbol(l.module.table, function);
+        own && wide.width() <= 64 && !(own.has(FunctionLike) && own.region().empty()))
+      function = concat(libmName(name, l.context().f64), wide);
+    return cast(l, fpTrunc, l.callExternal(function, arguments, wide), type);
   });
 }
 

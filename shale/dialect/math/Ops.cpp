@@ -8,7 +8,7 @@
 namespace shale::math {
 namespace {
 
-using arith::floatBinary, arith::floatUnary, arith::Mappable, arith::never, arith::Row, arith::scalarOp;
+using arith::floatBinary, arith::floatUnary, arith::Mappable, arith::never, arith::scalarOp;
 
 // Which constants fold is MLIR's choice: those that the C library takes, and not outside the function's domain.
 

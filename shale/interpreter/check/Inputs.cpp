@@ -37,7 +37,7 @@ SmallVector<Attr> troublesomeFloats(FloatType type, Random &random) {
   SmallVector<Attr> values;
   const llvm::fltSemantics &format = type.semantics();
   bool isSigned = APFloat::semanticsHasSignedRepr(format);
-  for (APFloat value : {APFloat::getLargest(format), APFloat::getSmallest(format), APFloat::getOne(format)}) {
+  for (const APFloat &value : {APFloat::getLargest(format), APFloat::getSmallest(format), APFloat::getOne(format)}) {
     values.push_back(FloatAttr::get(type, value));
     if (isSigned)
       values.push_back(FloatAttr::get(type, -value));
