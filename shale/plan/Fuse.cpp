@@ -39,9 +39,11 @@ bool isInjective(ArrayRef<Expr> indices, ArrayRef<Expr> vars) {
     if (!llvm::all_of(used, [&](Expr var) { return isLinearIn(index, var) && !strideOf(index, var)->free; }))
       return false;
     sortBy(used, [&](Expr var) { return estimate(strideOf(index, var)); });
-    for (auto [inner, outer] : llvm::zip(used, llvm::drop_begin(used, std::min<size_t>(used.size(), 1))))
-      if (!((strideOf(index, outer) - strideOf(index, inner) * inner.extent()).known() >= 0))
+    for (size_t i = 1; i < used.size(); ++i) {
+      Expr gap = strideOf(index, used[i]) - strideOf(index, used[i - 1]) * used[i - 1].extent();
+      if (gap.known().value_or(-1) < 0)
         return false;
+    }
     return true;
   });
 }
@@ -167,11 +169,12 @@ private:
     VarSet parallel = setOf(group.kernel.indices);
     if (rows == parallel)
       return true;
-    if ((rows & ~parallel) || (rows & (rows + 1)) || group.hasContraction)
+    bool areLeading = llvm::isMask_64(rows) && !(rows & ~parallel);
+    if (!areLeading || group.hasContraction)
       return false;
     if (group.kernel.rowVars || group.hasReduction)
-      return rows != 0 && rows == group.kernel.rowVars;
-    return rows == 0 ? false : volume(group.vars, rows) >= enoughRows || volume(group.vars, parallel) <= shortRow;
+      return rows == group.kernel.rowVars;
+    return volume(group.vars, rows) >= enoughRows || volume(group.vars, parallel) <= shortRow;
   }
 
   /// The tensor's body at `indices`. A reduction runs over variables that the kernel already has where it can, so

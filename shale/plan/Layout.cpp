@@ -45,9 +45,11 @@ Tensor &layoutOwner(Tensor &tensor) { return tensor.host ? *tensor.host : tensor
 /// Joins pairs of variables that run through memory as one would.
 class Merger {
 public:
-  explicit Merger(Nest &nest) : nest(nest) {
-    while (mergeOnePair()) {
-    }
+  explicit Merger(Nest &nest) : nest(nest) {}
+
+  void run() {
+    while (mergeOnePair())
+      continue;
   }
 
 private:
@@ -204,7 +206,7 @@ private:
     Exprs tableOrder = allVars(nest.vars, value);
     sortBy(tableOrder, [&](Expr var) { return var == lane; });
     nest.value = extractTables(value, tableOrder);
-    Merger{nest};
+    Merger(nest).run();
     nest.value = vectoriseReductions(nest);
     score = nest.cycles = nestCost(nest);
     constexpr double conversionCost = 6, unpackedWeightsPenalty = 1.5, reorderingPenalty = 1.04,
