@@ -52,9 +52,9 @@ void callFunction(Op op, func::Func callee, Values arguments, Machine &machine) 
 /// The function that a symbol names, as a value.
 const Datum &functionAt(Op op, SymbolRefAttr symbol, Machine &machine) {
   std::optional<Datum> &function = machine.kept[op];
- if (!function)
+  if (!function)
     function = Datum::of(std::bit_cast<int64_t>(resolveSymbol(op, symbol).data()));
- return *function;
+  return *function;
 }
 
 func::Func functionOf(const Datum &datum) {
@@ -97,6 +97,7 @@ void forEachPoint(ArrayRef<int64_t> lower, ArrayRef<int64_t> upper, ArrayRef<int
     undefined("has a step of ", steps[0], ", which is not positive");
   Datum &slot = machine[counters[0]];
   for (int64_t counter = lower[0]; counter < upper[0];) {
+    spend(1);
     slot = Datum::of(counter);
     forEachPoint(lower.drop_front(), upper.drop_front(), steps.drop_front(), counters.dropFront(), machine, body);
     if (llvm::AddOverflow(counter, steps[0], counter))
@@ -190,7 +191,8 @@ void runApply(affine::Apply op, Machine &machine) {
   Indices results = evaluateMap(op.map(), looseNumbers(op.inputs(), taint, machine), &taint);
   if (results.empty())
     undefined("has no results to choose from");
-  machine[op.result()] = Datum::of(op.is(affine::max) ? *llvm::max_element(results) : *llvm::min_element(results), taint);
+  machine[op.result()] =
+      Datum::of(op.is(affine::max) ? *llvm::max_element(results) : *llvm::min_element(results), taint);
 }
 
 int64_t loopBound(AffineMap map, Values inputs, bool isLower, Machine &machine) {
@@ -245,6 +247,9 @@ void runDelinearize(affine::Delinearize op, Machine &machine) {
     machine[op.result(index)] = Datum::of(llvm::mod(rest, size), taint);
     rest = llvm::divideFloorSigned(rest, size);
   }
+  // Rewrites rely on the outer bound.
+  if (!basis.empty() && (rest < 0 || rest >= basis.front()))
+    taint |= Poison;
   machine[op.result(0)] = Datum::of(rest, taint);
 }
 

@@ -151,12 +151,11 @@ void runGenerate(tensor::Generate op, Machine &machine) {
 /// A negative amount crops.
 void runPad(tensor::Pad op, Machine &machine) {
   View source = machine.view(op.source());
-  Indices low = machine.numbers(op.low()), high = machine.numbers(op.high()), sizes, from, to, kept;
+  Indices low = machine.numbers(op.low()), high = machine.numbers(op.high()), sizes;
   for (auto [before, size, after] : llvm::zip(low, source.sizes, high)) {
-    int64_t padded = sizes.emplace_back(wrappingAdd(wrappingAdd(before, size), after));
-    from.push_back(-std::clamp<int64_t>(before, -size, 0));
-    to.push_back(std::clamp<int64_t>(before, 0, std::max<int64_t>(padded, 0)));
-    kept.push_back(std::min(size - from.back(), padded - to.back()));
+    if (before < 0 || after < 0)
+      undefined("pads by ", std::min(before, after), ", which is negative");
+    sizes.push_back(wrappingAdd(wrappingAdd(before, size), after));
   }
   View result = allocateResult(op, sizes);
   if (Value padding = op.uniformValue(); padding && op.entryBlock().hasOneOp() && !op.encloses(padding))
@@ -164,9 +163,9 @@ void runPad(tensor::Pad op, Machine &machine) {
   else
     generate(op, result, machine, [&](ArrayRef<int64_t> index) {
       return llvm::any_of(llvm::seq(index.size()),
-                          [&](size_t at) { return index[at] < to[at] || index[at] >= to[at] + kept[at]; });
+                          [&](size_t at) { return index[at] < low[at] || index[at] >= low[at] + source.sizes[at]; });
     });
-  copy(source.slice(from, kept), result.slice(to, kept));
+  copy(source, result.slice(low, source.sizes));
   give(op, std::move(result), machine);
 }
 

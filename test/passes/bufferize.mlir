@@ -51,3 +51,33 @@ func.func @temporaries_share_a_buffer(%x: f32, %y: f32) -> (tensor<f32>, f32, f3
   %second = tensor.extract %b[] : tensor<f32>
   return %kept, %first, %second : tensor<f32>, f32, f32
 }
+
+// CHECK-LABEL: @threads_swap_their_parts
+// CHECK-COUNT-2: memref.alloc
+func.func @threads_swap_their_parts(%a: tensor<2xi8>, %b: tensor<2xi8>) -> (tensor<2xi8>, tensor<2xi8>) {
+  %r:2 = scf.forall (%i) in (2) shared_outs(%x = %a, %y = %b) -> (tensor<2xi8>, tensor<2xi8>) {
+    %from_x = tensor.extract_slice %x[%i] [1] [1] : tensor<2xi8> to tensor<i8>
+    %from_y = tensor.extract_slice %y[%i] [1] [1] : tensor<2xi8> to tensor<i8>
+    scf.forall.in_parallel {
+      // WHY-COUNT-2: remark: 'tensor.parallel_insert_slice' works on a copy
+      tensor.parallel_insert_slice %from_x into %y[%i] [1] [1] : tensor<i8> into tensor<2xi8>
+      tensor.parallel_insert_slice %from_y into %x[%i] [1] [1] : tensor<i8> into tensor<2xi8>
+    }
+  }
+  return %r#0, %r#1 : tensor<2xi8>, tensor<2xi8>
+}
+
+func.func private @forgets_a_size(%t: tensor<2xf32>) -> tensor<?xf32> {
+  %loose = tensor.cast %t : tensor<2xf32> to tensor<?xf32>
+  return %loose : tensor<?xf32>
+}
+
+// CHECK-LABEL: @a_result_keeps_its_shape
+// CHECK: memref.alloc
+func.func @a_result_keeps_its_shape(%t: tensor<2xf32>) -> tensor<?x1xf32> {
+  %c2 = arith.constant 2 : index
+  %loose = call @forgets_a_size(%t) : (tensor<2xf32>) -> tensor<?xf32>
+  %e = tensor.empty(%c2) : tensor<?x1xf32>
+  %r = linalg.broadcast ins(%loose : tensor<?xf32>) outs(%e : tensor<?x1xf32>) dimensions = [1]
+  return %r : tensor<?x1xf32>
+}

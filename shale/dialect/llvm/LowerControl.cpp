@@ -60,6 +60,9 @@ ValueList unflatten(Lowering &l, Values flat, ArrayRef<Type> types, bool compact
   for (Type type : types) {
     Value value = compact ? l.zeroOf(loweredType(type)) : l.poisonOf(loweredType(type));
     visitPassedParts(type, compact, [&](auto position) { value = l.withMember(value, position, *next++); });
+    // A descriptor that is passed on whole needs the parts that the type stands for too.
+    if (auto memref = type.as<MemRefType>(); memref && compact)
+      value = l.pack(l.unpack(value, memref));
     values.push_back(value);
   }
   return values;

@@ -292,8 +292,9 @@ private:
     Role role = program.roleOf(op);
     if (op.regions().empty() && !hasTensors(op))
       return;
-    // The threads of a forall always insert into its outputs.
-    SmallVector<Tensor, 4> operands = op.is(tensor::parallelInsertSlice) ? SmallVector<Tensor, 4>() : takeOperands(op);
+    if (op.is(tensor::parallelInsertSlice))
+      return visitParallelInsert(op);
+    SmallVector<Tensor, 4> operands = takeOperands(op);
     if (role == Role::Iterates)
       return op.is(scf::forall) ? visitForall(scf::Forall(op), operands) : visitLoop(op, operands);
     if (role == Role::Chooses)
@@ -437,6 +438,15 @@ private:
     for (auto [result, tensor] : llvm::zip(loop.results(), results))
       if (isTensor(result))
         define(result, tensor);
+  }
+
+  /// It always writes in place, one insertion after another, so a source that one of them could overwrite is copied.
+  void visitParallelInsert(Op insert) {
+    Use &source = insert.operandUses()[0], &dest = insert.operandUses()[1];
+    auto forall = insert.enclosing(scf::forall);
+    auto holdsSource = [&](Value shared) { return &classOf(tensorOf(shared)) == &classOf(tensorOf(source.get())); };
+    if (forall && !isInPlaceAlready(dest, tensorOf(dest.get()).place) && llvm::any_of(forall.shared(), holdsSource))
+      giveNewBuffer(source, tensorOf(source.get()), {forall.location(), "it is part of an output of this loop"});
   }
 
   void visitForall(scf::Forall forall, ArrayRef<Tensor> operands) {

@@ -111,10 +111,14 @@ private:
     }
   }
 
+  Layouts signatureLayouts() const {
+    return options.boundaries == Layouts::Identity ? Layouts::Identity : Layouts::Dynamic;
+  }
+
   /// Gives the function a signature and a summary that hold whatever its body does.
   void beginSignature(func::Func function) {
     program.summaries[function] = worstCase(function);
-    Layouts layouts = options.boundaries == Layouts::Identity ? Layouts::Identity : Layouts::Dynamic;
+    Layouts layouts = signatureLayouts();
     Types inputs(function.type().inputs()), results(function.type().results());
     for (auto [index, type] : llvm::enumerate(inputs)) {
       Attr layout = function.argumentAttr(index, "bufferization.buffer_layout");
@@ -139,6 +143,9 @@ private:
     Buffers b(function.context(), options, globals, managed);
     Types results(function.type().results());
     for (unsigned index : managed.results.find(function)->second.set_bits()) {
+      if (Attr space = returns.empty() ? Attr() : memorySpaceOf(returns.front().operand(index).type()))
+        if (!scopeOf(function).isRecursive)
+          results[index] = bufferType(results[index], signatureLayouts(), space);
       for (Op op : returns) {
         b.moveBefore(op);
         b.location = op.location();

@@ -41,6 +41,9 @@ struct Managed {
 /// every buffer that it gets back, so a function returns a copy of one that it does not own.
 void deallocate(func::Func function, const Managed *managed = nullptr);
 
+/// A buffer with the sizes of the unranked `like`, as a view of the one that `allocateFlat` makes.
+Value allocateUnranked(Builder &builder, Value like, function_ref<Value(Value count)> allocateFlat);
+
 /// A new buffer with the type and contents of `source`.
 Value copyWithLayout(Builder &builder, Value source);
 

@@ -49,15 +49,16 @@ Value Buffers::allocate(Type shaped, Values dynamicSizes, Attr memorySpace) {
 }
 
 Value Buffers::allocateLike(Value like) {
-  // The rank may have been cast away just before.
-  if (auto cast = like.producer(memref::cast); cast && !like.type().isRanked())
-    return allocateLike(cast.source());
-  return allocate(like.type(), shaped::dynamicSizesOf(*this, like), memorySpaceOf(like.type()));
+  Type type = like.type();
+  if (type.isRanked())
+    return allocate(type, shaped::dynamicSizesOf(*this, like), memorySpaceOf(type));
+  if (auto cast = like.producer(memref::cast))
+    return create(memref::cast, {allocateLike(cast.source()), type});
+  return allocateUnranked(
+      *this, like, [&](Value count) { return allocate(type.withShape(Size::dynamic()), count, memorySpaceOf(type)); });
 }
 
 Value Buffers::copyOf(Value source) {
-  if (auto cast = source.producer(memref::cast); cast && !source.type().isRanked())
-    return create(memref::cast, {copyOf(cast.source()), source.type()});
   Value copy = allocateLike(source);
   create(memref::copy, {source, copy});
   return copy;

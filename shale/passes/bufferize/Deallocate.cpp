@@ -224,7 +224,8 @@ private:
         continue;
       facts[classOf(use.get())].isUnmanaged |= letsEscape(use);
       facts[classOf(use.get())].hasAddressTaken |= op.is(memref::extractAlignedPointer);
-      for (Value result : op.def().flows ? Values() : op.results())
+      bool passesOn = !op.def().flows && (!op.has(ViewLike) || use.index() == 0);
+      for (Value result : passesOn ? op.results() : Values())
         if (isMemRef(result) && !isAllocation(result))
           unite(use.get(), result);
     }

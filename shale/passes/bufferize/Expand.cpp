@@ -2,6 +2,7 @@
 #include "shale/passes/bufferize/Expand.h"
 
 #include "shale/dialect/arith/Ops.h"
+#include "shale/dialect/builtin/Ops.h"
 #include "shale/dialect/linalg/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
@@ -28,10 +29,14 @@ bool expandBitcast(tensor::Bitcast op, Rewriter &rewriter) {
   Type type = op.result().type();
   if (!type.isRanked() || !op.source().type().isRanked())
     return false;
-  return rewriter.replace(
-      op, generate(rewriter, type, shaped::sizesOf(rewriter, op.source()), [&](Builder &b, Values at) {
-        return b.create(arith::bitcast, {b.create(tensor::extract, {op.source(), at}), type.element()});
-      }));
+  auto element = [&](Builder &b, Values at) {
+    // arith takes only signless integers.
+    auto signless = [](Type of) { return of.isInteger() ? Type(IntegerType::get(of.context(), of.width())) : of; };
+    auto rename = [&](Value value, Type to) { return b.createOrFold(builtin::unrealizedCast, {value, {to}}); };
+    Value bits = rename(b.create(tensor::extract, {op.source(), at}), signless(op.source().type().element()));
+    return rename(b.createOrFold(arith::bitcast, {bits, signless(type.element())}), type.element());
+  };
+  return rewriter.replace(op, generate(rewriter, type, shaped::sizesOf(rewriter, op.source()), element));
 }
 
 /// Where in the whole tensor an element of the gathered or scattered one is. That has the leading dimensions of

@@ -7,6 +7,7 @@
 #include "shale/dialect/vector/Ops.h"
 #include "shale/ir/Dominance.h"
 #include "shale/passes/bufferize/Buffers.h"
+#include "shale/rewrite/Rewriter.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 
@@ -119,7 +120,7 @@ private:
       if (const Use *earlier = plan.reused.lookup(&use)) {
         use.set(made[earlier]);
       } else if (Plan::Fresh fresh = plan.fresh.lookup(&use); fresh != Plan::Fresh::No) {
-        bool copies = fresh == Plan::Fresh::Copy || !use.get().type().isRanked();
+        bool copies = fresh == Plan::Fresh::Copy;
         use.set(made[&use] = copies ? b.copyOf(use.get()) : b.allocateLike(use.get()));
       }
     }
@@ -207,7 +208,17 @@ private:
     for (auto [result, output] : llvm::zip(call.results(), type.results())) {
       if (isTensor(result) && program.options.deallocates && !call.target().isDeclaration())
         managed.buffers.insert(result);
+      // The callee's buffer may say more or less about its sizes than the tensor did.
+      Type tensor = result.type(), wanted = output;
+      if (isTensor(result) && (tensor.isRanked() != output.isRanked() || tensor.shape() != output.shape()))
+        wanted = tensor.isRanked() && output.isRanked() ? output.withShape(tensor.shape())
+                                                        : bufferType(tensor, Layouts::Dynamic, memorySpaceOf(output));
       result.setType(output);
+      if (wanted != output) {
+        Rewriter after(b.after(call));
+        Op cast = after.create(memref::cast, {result, wanted});
+        after.replaceUsesExcept(result, cast, cast);
+      }
     }
   }
 

@@ -74,17 +74,39 @@ const PassDef pass({
 
 } // namespace
 
+Value allocateUnranked(Builder &builder, Value like, function_ref<Value(Value count)> allocateFlat) {
+  Value rank = builder.create(memref::rank, {like}), one = builder.indexConstant(1);
+  Value sizes = memref::createAlloc(builder, Mixed(rank), builder.context().index);
+  Value count = scf::buildFor(builder, builder.indexConstant(0), rank, one, one,
+                              [&](Builder &b, Value dimension, Values product) {
+                                Value size = b.create(memref::dim, {like, dimension});
+                                b.create(memref::store, {size, sizes, dimension});
+                                return ValueList{b.create(arith::mulI, {product[0], size})};
+                              });
+  Value buffer = builder.create(memref::reshape, {allocateFlat(count), sizes, like.type()});
+  builder.create(memref::dealloc, {sizes});
+  return buffer;
+}
+
 Value copyWithLayout(Builder &builder, Value source) {
   Type type = source.type();
   if (auto cast = source.producer(memref::cast); cast && !type.isRanked())
     return shaped::castTo(builder, copyWithLayout(builder, cast.source()), type);
-  if (!type.isRanked() || !type.cast<MemRefType>().strided())
-    fail(builder.location, "this needs a copy of a ", type, ", but only a ranked buffer with strides can be copied");
-  Type dense = shaped::withoutLayout(type);
-  Value copy = shaped::areCastCompatible(dense, type) && (dense == type || shaped::isAtLeastAsStatic(dense, type))
-                   ? shaped::castTo(
-                         builder, builder.create(memref::alloc, {dense, shaped::dynamicSizesOf(builder, source)}), type)
-                   : allocateStrided(builder, source);
+  Value copy;
+  if (!type.isRanked()) {
+    copy = allocateUnranked(builder, source, [&](Value count) {
+      return memref::createAlloc(builder, Mixed(count), type.element(), memorySpaceOf(type));
+    });
+  } else if (Type dense = shaped::withoutLayout(type); !type.cast<MemRefType>().strided()) {
+    if (type.cast<MemRefType>().layoutMap().numSymbols() > 0)
+      fail(builder.location, "this needs a copy of a ", type, ", but the symbols of its layout are not known");
+    copy = builder.create(memref::alloc, {type, shaped::dynamicSizesOf(builder, source)});
+  } else if (dense == type || (shaped::areCastCompatible(dense, type) && shaped::isAtLeastAsStatic(dense, type))) {
+    copy =
+        shaped::castTo(builder, builder.create(memref::alloc, {dense, shaped::dynamicSizesOf(builder, source)}), type);
+  } else {
+    copy = allocateStrided(builder, source);
+  }
   builder.create(memref::copy, {source, copy});
   return copy;
 }
