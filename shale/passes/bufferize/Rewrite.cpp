@@ -94,8 +94,12 @@ private:
   void convert(Block &block) {
     for (Op op : block.ops()) {
       Role role = needsConversion[op] ? program.roleOf(op) : Role::Unknown;
-      if (role != Role::Unknown)
+      if (role != Role::Unknown && !op.parent().is(scf::inParallel))
         giveNewBuffers(op);
+      // Every copy is made before the first insertion.
+      if (op.is(scf::inParallel))
+        for (Op insert : op.entryBlock().ops())
+          giveNewBuffers(insert);
       if (role == Role::Iterates) {
         op.is(scf::forall) ? convertForall(scf::Forall(op)) : convertLoop(op);
         continue;
