@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch._decomp import get_decompositions
 from torch._dynamo.backends.common import aot_autograd
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 import shale
 
@@ -21,21 +21,41 @@ __all__ = ["backend", "export"]
 
 # How many sets of sizes one graph keeps compiled.
 KEPT_PROGRAMS = 32
+VIEWS = (torch.ops.aten.view.default, torch.ops.aten._unsafe_view.default)
+
+
+def _shared_sizes(first: Sequence[Any], second: Sequence[Any]) -> int:
+    """How many sizes at the start of both shapes are provably equal, leaving at least one of each."""
+    equal = [statically_known_true(a == b) for a, b in zip(first[:-1], second[:-1])]
+    return [*equal, False].index(False)
+
+
+def _flatten_merging_views(graph: Any) -> None:
+    """Makes a flatten of each view that only merges dimensions. Given a view, torch-mlir may assume that one is 1."""
+    for node in [node for node in graph.nodes if node.target in VIEWS]:
+        source = node.args[0]
+        old, new = source.meta["val"].shape, node.meta["val"].shape
+        before = _shared_sizes(old, new)
+        after = _shared_sizes(old[before:][::-1], new[before:][::-1])
+        if len(old) > len(new) == before + 1 + after:
+            node.target, node.args = torch.ops.aten.flatten.using_ints, (source, before, len(old) - after - 1)
 
 
 def export(model: Any, *arguments: Any, dynamic_shapes: Any = None) -> bytes:
     """MLIR bytecode for a `torch.nn.Module`, with its weights. The other parameters are `torch.export.export`'s."""
-    decompositions = dict(get_decomposition_table())
-    if dynamic_shapes is not None:
-        # torch-mlir's own layer norm gives a size of 1 to dynamic dimensions after the first.
-        decompositions |= get_decompositions([torch.ops.aten.layer_norm, torch.ops.aten.native_layer_norm])
     with torch.no_grad():
         program = torch.export.export(model, arguments, dynamic_shapes=dynamic_shapes, strict=False)
-        program = program.run_decompositions(decompositions)
+        program = program.run_decompositions(get_decomposition_table())
         # torch-mlir looks for every buffer in the state, but PyTorch keeps those that are not persistent elsewhere.
         for name in program.graph_signature.non_persistent_buffers:
             program.state_dict[name] = program.constants[name]
-        module = fx.export_and_import(program, output_type="linalg-on-tensors", decomposition_table={})
+        kept = None
+        if dynamic_shapes is not None:
+            _flatten_merging_views(program.graph)
+            kept = ["aten.flatten.using_ints"]
+        module = fx.export_and_import(
+            program, output_type="linalg-on-tensors", decomposition_table={}, backend_legal_ops=kept
+        )
     bytecode = io.BytesIO()
     module.operation.write_bytecode(bytecode)
     return bytecode.getvalue()
@@ -86,7 +106,7 @@ def _specialize(graph: Any, inputs: tuple[Any, ...], options: dict[str, Any]) ->
 def _compile_graph(options: dict[str, Any], graph: Any, example_inputs: Sequence[Any]) -> Any:
     # Tensors reach the program in row-major order, whatever strides the graph was traced with.
     for node in graph.graph.nodes:
-        if node.target in (torch.ops.aten.view.default, torch.ops.aten._unsafe_view.default):
+        if node.target in VIEWS:
             node.target = torch.ops.aten.reshape.default
     graph.recompile()
     program_for = functools.lru_cache(KEPT_PROGRAMS)(lambda inputs: _specialize(graph, inputs, options))

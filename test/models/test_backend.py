@@ -52,6 +52,19 @@ def test_ops_outside_linalg():
     assert_close(compiled(function)(*arguments), function(*arguments))
 
 
+@torch.no_grad()
+def test_views_of_dynamic_sizes():
+    class Heads(nn.Linear):
+        def forward(self, x):
+            heads = super().forward(x).view(*x.shape[:2], -1, 4).transpose(1, 2)
+            return (heads @ heads.mT @ heads).transpose(1, 2).reshape(x.shape)
+
+    model, sizes = Heads(8, 8), {0: torch.export.Dim("batch"), 1: torch.export.Dim("length")}
+    program = shale.compile(shale.torch.export(model, torch.randn(2, 3, 8), dynamic_shapes=(sizes,)))
+    for x in (torch.randn(3, 5, 8), torch.randn(1, 1, 8)):
+        assert_close(torch.from_numpy(program(x)), model(x))
+
+
 def test_random_numbers_advance():
     class Noise(nn.Module):
         def forward(self, x):
