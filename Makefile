@@ -20,7 +20,7 @@ test: setup $(VENV)/installed
 
 # Needs micromamba, and downloads PyTorch, the exporters and five models.
 MODELS := $(CURDIR)/build-models
-test-models: export PYTHONPATH := $(CURDIR)/build/python:$(CURDIR)/bench
+test-models: export PYTHONPATH := $(CURDIR)/build/python
 test-models: setup $(VENV)/installed $(MODELS)/installed
 	cmake --preset release --log-level=WARNING -DSHALE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	cmake --build --preset release --target shale shale-python

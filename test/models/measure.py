@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import shale.torch
 import torch
-from engines import median_ms
+from torch.utils.benchmark import Timer
 from zoo import MODELS
 
 TOLERANCE = 1e-4
@@ -39,7 +39,8 @@ def measure(name, options):
         result, figures, peak = run_shale(options.shale, program, arguments)
         expected = network(*arguments).numpy()
         error = np.abs(result - expected).max() / np.abs(expected).max() if result.shape == expected.shape else np.inf
-        eager_ms = median_ms(lambda arguments=arguments: network(*arguments))
+        timer = Timer("call(*on)", globals={"call": network, "on": arguments}, num_threads=torch.get_num_threads())
+        eager_ms = timer.blocked_autorange(min_run_time=0.3).median * 1e3
         print(
             f"| {name} | {'x'.join(map(str, arguments[0].shape))} | {error:.1e} | {figures['compile_ms'] / 1e3:.2f} "
             f"| {figures['median_ms']:.1f} | {eager_ms:.1f} | {peak / 1e6:.0f} | {program.stat().st_size / 1e6:.0f} |",
