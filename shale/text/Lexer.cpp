@@ -215,6 +215,9 @@ StringRef Lexer::balanced() {
     }
     ++p;
   } while (!closers.empty());
+  // Bytecode stores this text with a NUL after it.
+  if (const char *nul = std::find(first, p, '\0'); nul != p)
+    failAt(nul, "a dialect's type or attribute cannot hold a NUL");
   return take(StringRef(first, p - first));
 }
 
