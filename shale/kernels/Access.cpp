@@ -20,8 +20,10 @@ Value shuffle(Builder &builder, Value a, Value b, function_ref<int64_t(int64_t)>
 
 } // namespace
 
-/// How many lanes of the current vector are in use; null if all are.
+/// How many lanes of the current vector are in use; null if all are. A dynamic count may be out of range either way.
 Expr Emitter::activeLanes(const Binding &lane) const {
+  if (lane.tile.lanes && !lane.length.known())
+    return lane.length + -int64_t{lane.position * lane.tile.lanes};
   return lane.position + 1 == lane.tile.unroll ? lane.lastLanes : Expr();
 }
 

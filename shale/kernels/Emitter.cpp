@@ -182,7 +182,7 @@ void Emitter::check(Expr expr, Values operands, Binding &lane) {
   unsigned lanes = lane.tile.lanes;
   Expr active = activeLanes(lane);
   Value zero = evaluate(pool.index(0)), one = evaluate(pool.index(1)),
-        end = evaluate(active ? active : pool.index(lanes));
+        end = evaluate(active ? minimum(active, pool.index(lanes)) : pool.index(lanes));
   Value inUse = mask(active, lanes), yes = constant(IntegerAttr::getBool(pool.context, true), lanes);
   Value no = constant(IntegerAttr::getBool(pool.context, false), lanes);
   Builder &builder = builderFor(expr);

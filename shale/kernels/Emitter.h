@@ -33,7 +33,7 @@ private:
     unsigned level = 0;
     Expr var;
     plan::Tile tile;
-    /// The number of its values, and of those in its last vector if that may not be full.
+    /// The number of its values, and, if that is static, of those in its last vector unless that is full.
     Expr length, lastLanes;
     /// Which of the `tile.unroll` copies is being emitted.
     unsigned position = 0;
@@ -78,7 +78,7 @@ private:
   Value reduce(Expr reduction);
   ValueList reduceOver(Expr reduction, ArrayRef<Expr> vars, Values accumulators);
   ValueList update(Expr reduction, Values accumulators);
-  ValueList tiles(Expr var, Expr begin, Expr end, plan::Tile tile, Values carried, Body body);
+  ValueList tiles(Expr var, Expr begin, Expr end, plan::Tile tile, Values carried, Body body, uint16_t tailVectors = 1);
   ValueList loop(Binding binding, Expr begin, Expr end, Values carried, Body body);
   ValueList enter(Binding binding, Value origin, unsigned place, Values carried, Body body);
   /// Emits into the block of `op`, while what is hoisted goes before it.

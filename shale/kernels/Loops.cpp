@@ -56,11 +56,15 @@ void Emitter::run(Expr statement) {
       forEachPosition(along, [&] { store(statement[0], statement[1]); });
     });
   }
-  tiles(statement[0], statement[1], statement[2], statement->tile, {}, [&](Values) {
+  // One column of accumulators is too few to hide the latency of a wide block's arithmetic.
+  bool isWideBlock = statement->tile.lanes && statement->tile.unroll > 2 &&
+                     llvm::any_of(collect(statement, Kind::Reduce), [&](Expr sum) { return sum.uses(statement[0]); });
+  auto body = [&](Values) {
     for (Expr inner : statement->operands.drop_front(3))
       run(inner);
     return ValueList();
-  });
+  };
+  tiles(statement[0], statement[1], statement[2], statement->tile, {}, body, isWideBlock ? 2 : 1);
 }
 
 /// Emits each operation for all positions of `vars` before the next, so that their latencies overlap.
@@ -112,10 +116,10 @@ ValueList Emitter::loop(Binding binding, Expr begin, Expr end, Values carried, B
 
 /// Whole tiles, then what is left: one exact tile if the extent is static, else single rows or masked vectors.
 /// `begin` is a multiple of the step, and so is `end` unless it is the extent.
-ValueList Emitter::tiles(Expr var, Expr begin, Expr end, Tile tile, Values carried, Body body) {
+ValueList Emitter::tiles(Expr var, Expr begin, Expr end, Tile tile, Values carried, Body body, uint16_t tailVectors) {
   Pool &pool = var.pool();
   auto resolve = [&](Expr size) { return size.is(Kind::Length) ? bindings[size->number].length : size; };
-  Expr extent = resolve(var.extent()), step = pool.index(tile.step()), unit = pool.index(tile.unit());
+  Expr extent = resolve(var.extent()), step = pool.index(tile.step());
   end = resolve(end);
   Expr whole = quotient(extent, step) * step;
   bool isExact = whole == extent;
@@ -129,9 +133,9 @@ ValueList Emitter::tiles(Expr var, Expr begin, Expr end, Tile tile, Values carri
   if (isExact)
     return results;
   if (!extent.known()) {
-    Expr length = tile.lanes ? minimum(extent - originOf(var), unit) : unit;
-    return loop({.var = var, .tile = {1, tile.lanes}, .length = length, .lastLanes = tile.lanes ? length : Expr()},
-                whole, end, results, body);
+    Tile tail{std::min(tailVectors, tile.unroll), tile.lanes};
+    Expr length = tile.lanes ? minimum(extent - originOf(var), pool.index(tail.step())) : pool.index(1);
+    return loop({.var = var, .tile = tail, .length = length}, whole, end, results, body);
   }
   int64_t rest = *(extent - whole).known(), ragged = rest % tile.unit();
   Binding last{.var = var,
