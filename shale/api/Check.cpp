@@ -2,6 +2,7 @@
 #include "shale/api/Check.h"
 
 #include "shale/api/Program.h"
+#include "shale/dialect/complex/Ops.h"
 #include "shale/runtime/Builtins.h"
 
 namespace shale::checker {
@@ -32,7 +33,13 @@ interpreter::Outcome callNatively(const Program &program, ArrayRef<Array> given)
 
 /// Compiles each function when it is first called.
 Version native(Op module, CompileOptions options, std::string label) {
+  // Native code and the interpreter work out complex functions by different formulas.
   bool isApproximate = !options.strictFp;
+  module.walk([&](Op op) {
+    isApproximate |= op.def().dialect() == "complex" &&
+                     !op.is(complex::constant, complex::create, complex::re, complex::im, complex::add, complex::sub,
+                            complex::neg, complex::conj, complex::eq, complex::neq, complex::bitcast);
+  });
   auto call = [module, options, program = std::shared_ptr<Program>()](StringRef name, ArrayRef<Array> arguments,
                                                                       const interpreter::Options &) mutable {
     if (!program || program->functions().front().name != name) {

@@ -157,7 +157,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
   stage("simplify", [&] { runPasses(module, "convert-elementwise-to-linalg,linalg-decompose,canonicalize,cse"); });
   stage("plan", [&] { kernels::planKernels(module, planning); });
   stage("bufferize", [&] {
-    lowerTensors(module);
+    lowerTensors(module, options.explanation && !options.draws);
     kernels::lowerLaunches(module);
   });
   for (EntryPoint &entry : entries)

@@ -186,10 +186,12 @@ const PassDef everythingPass({
 
 } // namespace
 
-void lowerTensors(Op module) {
+void lowerTensors(Op module, bool explains) {
   if (Census(module).hasTensors)
-    runPasses(module, "convert-elementwise-to-linalg,linalg-decompose,one-shot-bufferize{bufferize-function-boundaries "
-                      "function-boundary-type-conversion=identity-layout-map deallocate},cse,canonicalize");
+    runPasses(module,
+              concat("convert-elementwise-to-linalg,linalg-decompose,one-shot-bufferize{bufferize-function-boundaries "
+                     "function-boundary-type-conversion=identity-layout-map deallocate",
+                     explains ? " explain" : "", "},cse,canonicalize"));
 }
 
 void lowerBuffers(Op module, bool usesRuntime, bool strictFp) {

@@ -6,7 +6,8 @@
 namespace shale {
 
 /// Turns all tensors into memrefs, and frees them when they are dead. Tensor arguments and results get no layout.
-void lowerTensors(Op module);
+/// With `explains`, says on standard error why each copy is made.
+void lowerTensors(Op module, bool explains = false);
 
 /// Lowers a module without tensors. `usesRuntime` also puts parallel loops on the thread pool.
 /// Fails at the first op that cannot run on a CPU.

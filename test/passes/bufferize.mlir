@@ -1,4 +1,4 @@
-// RUN: shale-opt %s --one-shot-bufferize="bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map explain" 2>%t | FileCheck %s --implicit-check-not=memref.alloc
+// RUN: shale-opt %s --one-shot-bufferize="bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map" --explain 2>%t | FileCheck %s --implicit-check-not=memref.alloc
 // RUN: FileCheck %s --check-prefix=WHY --implicit-check-not=remark: < %t
 // RUN: shale check %s --one-shot-bufferize=bufferize-function-boundaries --buffer-deallocation-pipeline
 

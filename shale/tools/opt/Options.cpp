@@ -96,6 +96,7 @@ constexpr Flag flags[] = {
     {"mlir-print-ir-after-change", "", "... only after a pass that changed it", turnOn<&Options::printsOnlyChanges>},
     {"mlir-print-ir-after-failure", "", "... only after a pass that failed", turnOn<&Options::printsOnlyFailures>},
     {"mlir-print-ir-module-scope", "", "... the whole module each time", turnOn<&Options::printsModule>},
+    {"explain", "", "Say why --one-shot-bufferize makes each copy", turnOn<&Options::explains>},
     {"mlir-timing", "", "Report the time that reading, each pass and writing take", turnOn<&Options::timing>},
     {"mlir-disable-threading", "", "Use one thread; the output is the same", turnOn<&Options::noThreads>},
     {"load-dialect-plugin", "=FILE", "Load ops, types, attributes and passes from a shared object",
@@ -118,7 +119,8 @@ command::Syntax syntaxOf(Options &options) {
       return false;
     if (options.hasWholePipeline)
       fail({}, "--pass-pipeline cannot be combined with other passes");
-    options.pipeline.add(name, value);
+    options.pipeline.add(name,
+                         options.explains && name == "one-shot-bufferize" ? concat(value, " explain") : value.str());
     return true;
   };
   syntax.otherNames = [] {
@@ -141,6 +143,9 @@ void showHelp(Options &options, StringRef) {
 
 Options parseCommandLine(ArrayRef<char *> arguments) {
   Options options;
+  // It may follow the pass that it applies to.
+  options.explains =
+      llvm::any_of(arguments, [](StringRef argument) { return argument == "--explain" || argument == "-explain"; });
   syntaxOf(options).parse(arguments);
   return options;
 }

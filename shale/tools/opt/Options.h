@@ -21,7 +21,7 @@ struct Options {
   std::string input = "-";
   StringRef output = "-";
   bool allowsUnregistered = false, noImplicitModule = false, noThreads = false;
-  bool emitsBytecode = false;
+  bool emitsBytecode = false, explains = false;
   /// Empty if the input is not split.
   StringRef splitMarker;
   StringRef outputMarker = "// -----";
