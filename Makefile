@@ -4,7 +4,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 VENV := .venv
 SOURCES = $(shell find shale test examples python -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
 
-.PHONY: build test test-models demo lint format fuzz bench docs package setup clean
+.PHONY: build test-programs test test-models demo lint format fuzz bench docs package setup clean
 
 build: setup
 	cmake --preset $(PRESET) --log-level=WARNING
@@ -13,9 +13,11 @@ build: setup
 # An extension module that is built with sanitizers cannot be loaded into a plain Python.
 WITH_PYTHON := $(if $(filter release,$(PRESET)),ON,OFF)
 
-test: setup $(VENV)/installed
+test-programs: setup $(VENV)/installed
 	cmake --preset $(PRESET) --log-level=WARNING -DSHALE_PYTHON=$(WITH_PYTHON) -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	cmake --build --preset $(PRESET) --target all test-programs
+
+test: test-programs
 	ctest --preset $(PRESET)
 
 # Needs micromamba, and downloads PyTorch, the exporters and five models.
@@ -30,9 +32,10 @@ test-models: setup $(VENV)/installed $(MODELS)/installed
 demo: build
 	$(BUILD)/bin/shale run examples/convnet.mlir --input random --benchmark
 
-lint: build $(VENV)/installed
+lint: test-programs
 	clang-format-22 --dry-run --Werror $(SOURCES)
-	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) '^$(CURDIR)/shale/'
+	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) '^$(CURDIR)/(shale|test|python)/'
+	clang-tidy-22 --quiet $(filter examples/%.cpp,$(SOURCES)) -- -std=c++20 -I. -isystem $$(llvm-config-22 --includedir)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 

@@ -21,7 +21,7 @@ func.func @after_the_last_use_of_any_view(%x: f32) -> f32 {
 // CHECK-NEXT: memref.dealloc %[[OLD]]
 // CHECK: scf.yield %alloc, %true
 // CHECK: } else {
-// CHECK-NEXT: memref.alloc
+// CHECK-NEXT: bufferization.clone
 func.func @carried_by_a_loop(%start: memref<2xf32>, %n: index) -> memref<2xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -62,8 +62,8 @@ std::vector<Property> allProperties() {
   std::string bufferize = "one-shot-bufferize{bufferize-function-boundaries}";
   properties.push_back(keepsMeaning("merge-blocks", "canonicalize{region-simplify=aggressive top-down=false}"));
   properties.push_back(keepsMeaning("bufferize", bufferize));
-  properties.push_back(
-      keepsMeaning("deallocate", "eliminate-empty-tensors," + bufferize + ",buffer-deallocation-pipeline"));
+  properties.push_back(keepsMeaning("deallocate", "eliminate-empty-tensors," + bufferize +
+                                                      ",buffer-deallocation-pipeline,convert-bufferization-to-memref"));
   properties.push_back(
       keepsMeaning("lower", bufferize + ",convert-linalg-to-loops,convert-vector-to-scf,expand-strided-metadata,"
                                         "lower-affine,convert-scf-to-cf,canonicalize"));

@@ -1,6 +1,6 @@
 // A function that returns its unranked argument gives its caller a copy.
 // RUN: shale run %s | FileCheck %s
-// RUN: shale check %s --one-shot-bufferize=bufferize-function-boundaries --buffer-deallocation-pipeline
+// RUN: shale check %s --one-shot-bufferize=bufferize-function-boundaries --buffer-deallocation-pipeline --convert-bufferization-to-memref
 // CHECK: 3212836864
 
 func.func private @same(%t: tensor<*xf32>) -> tensor<*xf32> attributes {no_inline} {

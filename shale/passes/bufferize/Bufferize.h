@@ -44,9 +44,6 @@ void deallocate(func::Func function, const Managed *managed = nullptr);
 /// A buffer with the sizes of the unranked `like`, as a view of the one that `allocateFlat` makes.
 Value allocateUnranked(Builder &builder, Value like, function_ref<Value(Value count)> allocateFlat);
 
-/// A new buffer with the type and contents of `source`.
-Value copyWithLayout(Builder &builder, Value source);
-
 /// Frees the allocation that `buffer` is a view of, if `condition` holds.
 void freeIf(Builder &builder, Value buffer, Value condition);
 

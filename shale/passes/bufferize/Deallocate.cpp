@@ -353,7 +353,9 @@ private:
       if (!isMemRef(buffer) || isOwned || !returnsOwned(use.index()) ||
           (!managed && facts[classOf(buffer)].isUnmanaged))
         continue;
-      auto copy = [&](Builder &inner) { return ValueList{copyWithLayout(inner, buffer)}; };
+      auto copy = [&](Builder &inner) {
+        return ValueList{inner.create(bufferization::clone, {buffer, buffer.type()})};
+      };
       use.set(
           flag ? scf::buildIfElse(b, flag, [&](Builder &) { return ValueList{buffer}; }, copy).result() : copy(b)[0]);
     }

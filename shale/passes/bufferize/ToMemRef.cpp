@@ -31,6 +31,30 @@ Value allocateStrided(Builder &b, Value source) {
                                             stated(layout.strides, parts.strides()), type});
 }
 
+/// A new buffer with the type and contents of `source`.
+Value copyWithLayout(Builder &builder, Value source) {
+  Type type = source.type();
+  if (auto cast = source.producer(memref::cast); cast && !type.isRanked())
+    return shaped::castTo(builder, copyWithLayout(builder, cast.source()), type);
+  Value copy;
+  if (!type.isRanked()) {
+    copy = allocateUnranked(builder, source, [&](Value count) {
+      return memref::createAlloc(builder, Mixed(count), type.element(), memorySpaceOf(type));
+    });
+  } else if (Type dense = shaped::withoutLayout(type); !type.cast<MemRefType>().strided()) {
+    if (type.cast<MemRefType>().layoutMap().numSymbols() > 0)
+      fail(builder.location, "this needs a copy of a ", type, ", but the symbols of its layout are not known");
+    copy = builder.create(memref::alloc, {type, shaped::dynamicSizesOf(builder, source)});
+  } else if (dense == type || (shaped::areCastCompatible(dense, type) && shaped::isAtLeastAsStatic(dense, type))) {
+    copy =
+        shaped::castTo(builder, builder.create(memref::alloc, {dense, shaped::dynamicSizesOf(builder, source)}), type);
+  } else {
+    copy = allocateStrided(builder, source);
+  }
+  builder.create(memref::copy, {source, copy});
+  return copy;
+}
+
 bool lowerClone(bufferization::Clone op, Rewriter &rewriter) {
   return rewriter.replace(op, copyWithLayout(rewriter, shaped::castTo(rewriter, op.source(), op.result().type())));
 }
@@ -86,29 +110,6 @@ Value allocateUnranked(Builder &builder, Value like, function_ref<Value(Value co
   Value buffer = builder.create(memref::reshape, {allocateFlat(count), sizes, like.type()});
   builder.create(memref::dealloc, {sizes});
   return buffer;
-}
-
-Value copyWithLayout(Builder &builder, Value source) {
-  Type type = source.type();
-  if (auto cast = source.producer(memref::cast); cast && !type.isRanked())
-    return shaped::castTo(builder, copyWithLayout(builder, cast.source()), type);
-  Value copy;
-  if (!type.isRanked()) {
-    copy = allocateUnranked(builder, source, [&](Value count) {
-      return memref::createAlloc(builder, Mixed(count), type.element(), memorySpaceOf(type));
-    });
-  } else if (Type dense = shaped::withoutLayout(type); !type.cast<MemRefType>().strided()) {
-    if (type.cast<MemRefType>().layoutMap().numSymbols() > 0)
-      fail(builder.location, "this needs a copy of a ", type, ", but the symbols of its layout are not known");
-    copy = builder.create(memref::alloc, {type, shaped::dynamicSizesOf(builder, source)});
-  } else if (dense == type || (shaped::areCastCompatible(dense, type) && shaped::isAtLeastAsStatic(dense, type))) {
-    copy =
-        shaped::castTo(builder, builder.create(memref::alloc, {dense, shaped::dynamicSizesOf(builder, source)}), type);
-  } else {
-    copy = allocateStrided(builder, source);
-  }
-  builder.create(memref::copy, {source, copy});
-  return copy;
 }
 
 void freeIf(Builder &builder, Value buffer, Value condition) {
