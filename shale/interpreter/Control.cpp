@@ -247,10 +247,11 @@ void runDelinearize(affine::Delinearize op, Machine &machine) {
     machine[op.result(index)] = Datum::of(llvm::mod(rest, size), taint);
     rest = llvm::divideFloorSigned(rest, size);
   }
+  machine[op.result(0)] = Datum::of(rest, taint);
   // Rewrites rely on the outer bound.
   if (!basis.empty() && (rest < 0 || rest >= basis.front()))
-    taint |= Poison;
-  machine[op.result(0)] = Datum::of(rest, taint);
+    for (Value result : op.results())
+      machine[result] = Datum::of(0, taint | Poison);
 }
 
 void runLinearize(affine::Linearize op, Machine &machine) {

@@ -29,3 +29,16 @@ func.func @checked_first(%t: tensor<?xi32>, %at: index, %fits: i1) {
   }
   return
 }
+
+// CHECK-LABEL: @only_a_slice_that_is_inside
+// CHECK: memref.subview %arg0[0] [4]
+// CHECK-NEXT: affine.for
+// CHECK-NEXT: memref.subview %arg1[0] [4]
+func.func @only_a_slice_that_is_inside(%known: memref<8xf32>, %unknown: memref<?xf32>, %n: index) {
+  affine.for %i = 0 to %n {
+    %a = memref.subview %known[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>
+    %b = memref.subview %unknown[0] [4] [1] : memref<?xf32> to memref<4xf32, strided<[1]>>
+    memref.copy %a, %b : memref<4xf32, strided<[1]>> to memref<4xf32, strided<[1]>>
+  }
+  return
+}

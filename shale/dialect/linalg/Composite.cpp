@@ -212,7 +212,13 @@ const Def<Pack>
                    .syntax = "$source (`padding_value` `(` $padding^ `:` type($padding) `)`)? " SHALE_TILING_SYNTAX,
                    .resultName = "pack",
                    .verify = verifyPack,
-                   .speculatable = [](Pack op) { return op.padding() || Tiling(op).isExact(); },
+                   .speculatable =
+                       [](Pack op) {
+                         return op.padding()
+                                    ? op.source().type().hasStaticShape() && op.init().type().hasStaticShape() &&
+                                          op.operandUses(op.tilesField).empty()
+                                    : Tiling(op).isExact();
+                       },
                    .fold = foldSplat,
                    .simplify = packPatterns()}));
 

@@ -166,11 +166,20 @@ void verifySlice(Op op, const StaticWindow &window, Type whole, Type part) {
             window.sizes[*dim], " and stride ", window.strides[*dim]);
 }
 
+bool isProvablyInside(const Window &window, Type whole) {
+  Window known{foldConstants(window.offsets), foldConstants(window.sizes), foldConstants(window.strides)};
+  auto isCount = [](Mixed entry) { return entry.isLiteral() && entry.literal() >= 0; };
+  return whole.hasStaticShape() &&
+         llvm::all_of(llvm::concat<Mixed>(known.offsets, known.sizes, known.strides), isCount) &&
+         known.fitsIn(whole.shape());
+}
+
 OpSpec sliceOp(OpSpec spec) {
   spec.traits = spec.traits | Pure;
   spec.syntax = "$source `` $offsets $sizes $strides attr-dict `:` type($source) `to` type($result)";
   spec.infer = inferSlice;
   spec.verify = [](Slice op) { verifySlice(op, StaticWindow(op), op.source().type(), op.result().type()); };
+  spec.speculatable = [](Slice op) { return isProvablyInside(op.window(), op.source().type()); };
   spec.size = [](Slice op, unsigned, unsigned dim, SizeTerms &terms) { return terms.of(sliceSize(op, dim)); };
   spec.simplify.insert(spec.simplify.begin(), {makeConstantsLiteral, sliceBeforeCast});
   return spec;

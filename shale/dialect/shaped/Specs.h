@@ -13,6 +13,8 @@ inline constexpr StringRef castSyntax = "$source attr-dict `:` type($source) `to
 OpSpec castOp(OpSpec spec);
 OpSpec dimOp(OpSpec spec);
 OpSpec rankOp(OpSpec spec);
+/// Whether taking or updating this slice is defined whatever the operands are.
+bool isProvablyInside(const Window &window, Type whole);
 OpSpec sliceOp(OpSpec spec);
 OpSpec collapseOp(OpSpec spec);
 OpSpec expandOp(OpSpec spec);

@@ -99,6 +99,7 @@ const Def<InsertSlice> insertSlice(insertionOp({
     .traits = Pure | DestinationStyle,
     .resultName = "inserted_slice",
     .infer = [](OpState &state) { state.resultTypes = state.get(InsertSlice::destField).types(); },
+    .speculatable = [](InsertSlice op) { return shaped::isProvablyInside(op.window(), op.dest().type()); },
     .size = [](InsertSlice op, unsigned, unsigned dim, SizeTerms &terms) { return terms.dimension(op.dest(), dim); },
     .inits = [](InsertSlice op) { return op.operandUses(InsertSlice::destField); },
     .fold = foldInsertSlice,

@@ -208,10 +208,14 @@ private:
   }
 
   Verdict different(const Inputs &inputs, Arguments arguments, Trial trial) {
-    Outcome first = call(versions.front(), arguments, steps), second = call(versions.front(), arguments, steps);
-    if (second.ending != Ending::Returned || !difference(first, second, false).empty()) {
-      verdict.reason = "it gives another result each time";
-      return verdict;
+    // Two readings of a clock may well be the same, so a quick function is run several times.
+    Outcome first = call(versions.front(), arguments, steps);
+    for (int64_t repeats = std::clamp<int64_t>(stepsForMoreInputs / (first.steps + 1), 1, 16); repeats > 0; --repeats) {
+      Outcome again = call(versions.front(), arguments, steps);
+      if (again.ending != Ending::Returned || !difference(first, again, false).empty()) {
+        verdict.reason = "it gives another result each time";
+        return verdict;
+      }
     }
     if (first.steps < stepsForMoreInputs / 16 && !trial.version->keepsGlobals)
       arguments = inputs.shrink(std::move(arguments), [&](const Arguments &smaller) {
