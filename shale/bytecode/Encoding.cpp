@@ -12,10 +12,11 @@ Properties propertiesOf(Context &context, const OpDef &def, unsigned version) {
   for (const Field &field : def.fields) {
     // A flag with a default is one whose absence is spelled `false`, and is stored as a plain bool.
     bool isBool = field.initial.make && field.attr.accepts && field.attr.accepts(UnitAttr::get(context)) &&
- field.defaultAttr(context).is<IntegerAttr>();
+                  field.defaultAttr(context).is<IntegerAttr>();
     if (holdsAttribute(field.kind))
-      list.push_back({isBool ? Property::Bool
-                      : field.presence == Presence::Optional && !def.has(Unregistered) ? Property::Optional : Property::Required,
+      list.push_back({isBool                                                           ? Property::Bool
+                      : field.presence == Presence::Optional && !def.has(Unregistered) ? Property::Optional
+                                                                                       : Property::Required,
                       def.idOf(field)});
   }
   if (def.hasSegmentSizes())

@@ -16,9 +16,9 @@ public:
     Output properties = propertiesFor(op);
     DictAttr attrs = dictionaryFor(op);
     out.number(numbering.of(op.def()));
-    out.byte((attrs.empty() ? 0 : HasAttrs) | (properties.size() ? HasProperties : 0) | (op.numResults() ? HasResults : 0) |
-             (op.numOperands() ? HasOperands : 0) | (op.edges().empty() ? 0 : HasSuccessors) |
-             (op.regions().empty() ? 0 : HasRegions));
+    out.byte((attrs.empty() ? 0 : HasAttrs) | (properties.size() ? HasProperties : 0) |
+             (op.numResults() ? HasResults : 0) | (op.numOperands() ? HasOperands : 0) |
+             (op.edges().empty() ? 0 : HasSuccessors) | (op.regions().empty() ? 0 : HasRegions));
     out.number(numbering.of(op.location()));
     if (!attrs.empty())
       out.number(numbering.of(attrs));

@@ -50,16 +50,16 @@ void runRealloc(memref::Realloc op, Machine &machine) {
 
 void runGetGlobal(memref::GetGlobal op, Machine &machine) {
   memref::Global global = op.target();
- std::optional<Datum> &memory = machine.kept[global];
-    if (global.isExternal())
-      unsupported("refers to @", global.name().text(), ", which is defined elsewhere");
-    if (!memory) {
-      Datum initial = global.initialValue().is<UnitAttr>() ? Datum() : constantOf(global.initialValue(), global.type());
-      memory = allocateResult(op, lengthsOf(global.type()), machine, initial.view.get());
-      memory->view->buffer->kind = global.isConstant() ? Kind::Constant : Kind::Global;
-      memory->view->buffer->madeBy = global;
-    }
-    machine[op.result()] = *memory;
+  std::optional<Datum> &memory = machine.kept[global];
+  if (global.isExternal())
+    unsupported("refers to @", global.name().text(), ", which is defined elsewhere");
+  if (!memory) {
+    Datum initial = global.initialValue().is<UnitAttr>() ? Datum() : constantOf(global.initialValue(), global.type());
+    memory = allocateResult(op, lengthsOf(global.type()), machine, initial.view.get());
+    memory->view->buffer->kind = global.isConstant() ? Kind::Constant : Kind::Global;
+    memory->view->buffer->madeBy = global;
+  }
+  machine[op.result()] = *memory;
 }
 
 // Accesses.

@@ -371,7 +371,7 @@ void runTiling(Op op, Machine &machine) {
 /// The transforms are defined by the matrices of their decomposition, so this runs that, on a copy of the op.
 void runWinograd(Op op, Machine &machine) {
   std::optional<Datum> &kept = machine.kept[op];
- if (!kept) {
+  if (!kept) {
     Block &block = Region::create(op.context()).addBlock(op.operands().types(), op.location());
     Rewriter rewriter(op.context(), op.location());
     rewriter.moveToEnd(block);

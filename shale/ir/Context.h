@@ -91,5 +91,7 @@ private:
 
 /// Writes `file:line:col: error: message`, the source line with a caret, and the notes.
 void printError(llvm::raw_ostream &out, Context &context, const Error &error, bool colour = false);
+/// The same for a message that is not an error.
+void printRemark(llvm::raw_ostream &out, Context &context, const Error &remark, bool colour = false);
 
 } // namespace shale

@@ -1,6 +1,5 @@
 // Renders errors with their source lines.
 #include "shale/ir/OpDef.h"
-#include "shale/ir/Remarks.h"
 
 namespace shale {
 namespace {

@@ -1,7 +1,6 @@
 // Checks each op's fields, traits and hooks, and that definitions dominate their uses.
 #include "shale/ir/Verifier.h"
 
-#include "shale/ir/Changes.h"
 #include "shale/ir/Dominance.h"
 #include "shale/ir/Symbols.h"
 

@@ -7,6 +7,8 @@ namespace shale {
 
 /// Throws the first error in `root`. Ops that are unchanged since they last passed are checked only for their place.
 void verify(Op root);
+/// The same, but looks only at the ops that changed and at their users. No symbol may have changed.
+void verifyChanges(Op root);
 
 /// Checks the attributes whose names start with `prefix`, wherever they are. Define one at namespace scope.
 struct DialectAttrCheck {

@@ -78,12 +78,13 @@ void lowerIndexSwitch(Rewriter &b, scf::IndexSwitch op) {
 /// Replaces a parallel op by a nest of loops around `body`, whose terminator may reduce, and lowers those.
 void lowerNest(Rewriter &b, Op op, Values lower, Values upper, Values steps, Values inits) {
   Block *innermost = nullptr;
-  ValueList results = scf::buildLoopNest(b, lower, upper, steps, inits, [&](Builder &inner, Values counters, Values carried) {
-    innermost = inner.block();
-    Op end = op.entryBlock().back();
-    b.inlineBlock(op.entryBlock(), *innermost, inner.position(), counters);
-    return scf::inlineReductions(end, b, carried);
-  });
+  ValueList results =
+      scf::buildLoopNest(b, lower, upper, steps, inits, [&](Builder &inner, Values counters, Values carried) {
+        innermost = inner.block();
+        Op end = op.entryBlock().back();
+        b.inlineBlock(op.entryBlock(), *innermost, inner.position(), counters);
+        return scf::inlineReductions(end, b, carried);
+      });
   SmallVector<scf::For> loops;
   for (Block *block = innermost; block != op.block(); block = block->parent().block())
     loops.emplace_back(block->parent());

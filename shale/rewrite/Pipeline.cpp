@@ -1,5 +1,4 @@
 // Reads pipelines of passes, and runs them.
-#include "shale/ir/Changes.h"
 #include "shale/ir/Verifier.h"
 #include "shale/rewrite/Pass.h"
 #include "shale/support/Cancel.h"

@@ -47,7 +47,8 @@ Attr denseStringAttr(Type type, ArrayRef<Handle> strings) {
 Attr sparseAttr(Type type, DenseAttr indices, Attr values) {
   Shape shape = indices.type().shape();
   int64_t rank = type.rank();
-  bool fits = indices.type().element().isSignless(64) && (shape.size() == 2 ? shape[1] == rank : shape.size() == 1 && rank == 1);
+  bool fits = indices.type().element().isSignless(64) &&
+              (shape.size() == 2 ? shape[1] == rank : shape.size() == 1 && rank == 1);
   if (!fits || !(values.is<DenseAttr>() || values.kind() == NodeKind::DenseStringAttr) ||
       values.type() != TensorType::get(shape[0], type.element()))
     fail({}, "a sparse constant of ", type, " needs a row of ", rank, " indices for each value, but has the indices ",

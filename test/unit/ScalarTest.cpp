@@ -50,8 +50,11 @@ TEST(Evaluator, QuickPathsForNarrowFloatsRoundAsFoldingDoes) {
       uint8_t taint = Clean;
       quickly.run(1, lanes, to, &taint);
       slowly.run(1, lanes, to + 1, &taint);
-      auto isNaN = [&](uint64_t result) { return FloatAttr::fromBits(output, Int(output.width(), result)).value().isNaN(); };
-      ASSERT_TRUE(results[0] == results[1] || (isNaN(results[0]) && isNaN(results[1]))) << concat(def.name, " of ", bits[0], ", ", bits[1], " to ", output);
+      auto isNaN = [&](uint64_t result) {
+        return FloatAttr::fromBits(output, Int(output.width(), result)).value().isNaN();
+      };
+      ASSERT_TRUE(results[0] == results[1] || (isNaN(results[0]) && isNaN(results[1])))
+          << concat(def.name, " of ", bits[0], ", ", bits[1], " to ", output);
     }
   };
   for (Type narrow : {context.f16, context.bf16}) {

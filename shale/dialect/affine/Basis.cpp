@@ -167,7 +167,8 @@ bool cancelRun(Linearize op, Rewriter &rewriter) {
 
 bool dropLeadingZero(Linearize op, Rewriter &rewriter) {
   return op.indices().size() > 1 && op.indices().front().constantInt() == 0 &&
-         rewriter.replace(op, join(rewriter, op.indices().dropFront(), ArrayRef(boundsOf(op)).drop_front(), op.isDisjoint()));
+         rewriter.replace(
+             op, join(rewriter, op.indices().dropFront(), ArrayRef(boundsOf(op)).drop_front(), op.isDisjoint()));
 }
 
 bool dropUnitIndices(Linearize op, Rewriter &rewriter) {
@@ -178,7 +179,8 @@ bool dropUnitIndices(Linearize op, Rewriter &rewriter) {
       indices.push_back(index);
       bounds.push_back(bound);
     }
-  return indices.size() != op.indices().size() && rewriter.replace(op, join(rewriter, indices, bounds, op.isDisjoint()));
+  return indices.size() != op.indices().size() &&
+         rewriter.replace(op, join(rewriter, indices, bounds, op.isDisjoint()));
 }
 
 } // namespace

@@ -75,7 +75,8 @@ bool shortenTruncation(TruncI op) {
   if (!inner.is(extSI, extUI, truncI) || widthOf(inner.operand(0)) <= widthOf(op))
     return false;
   if (inner.is(truncI)) // The outer cast's promises did not cover the bits that the inner one dropped.
-    op.setAttribute(TruncI::overflowField, enumAttr(op.context(), overflowAttr, int64_t(op.overflow() & overflowOf(inner))));
+    op.setAttribute(TruncI::overflowField,
+                    enumAttr(op.context(), overflowAttr, int64_t(op.overflow() & overflowOf(inner))));
   return skipProducer(op);
 }
 
@@ -159,16 +160,17 @@ void verifyIndexCast(Op op) {
 
 void verifyBitcast(Op op) {
   verifySameContainer(op);
-  op.require(widthOf(op.operand(0)) == widthOf(op), "must keep the width, but casts ", widthOf(op.operand(0)), " bits to ",
-             widthOf(op));
+  op.require(widthOf(op.operand(0)) == widthOf(op), "must keep the width, but casts ", widthOf(op.operand(0)),
+             " bits to ", widthOf(op));
 }
 
-constexpr TypeRule Indexable{"a signless integer or index, or a vector, tensor or ranked memref of those", [](Type type) {
-                               return !type.is<UnrankedMemRefType>() && isSignlessOrIndex(type.element());
-                             }};
-constexpr TypeRule Reinterpretable{"a signless integer or float, or a vector, tensor or ranked memref of those", [](Type type) {
-                              return !type.is<UnrankedMemRefType>() && (type.element().isSignless() || type.element().isFloat());
-                            }};
+constexpr TypeRule Indexable{
+    "a signless integer or index, or a vector, tensor or ranked memref of those",
+    [](Type type) { return !type.is<UnrankedMemRefType>() && isSignlessOrIndex(type.element()); }};
+constexpr TypeRule Reinterpretable{
+    "a signless integer or float, or a vector, tensor or ranked memref of those", [](Type type) {
+      return !type.is<UnrankedMemRefType>() && (type.element().isSignless() || type.element().isFloat());
+    }};
 
 OpSpec cast(TypeRule from, TypeRule to, void (*verify)(Op), Row row,
             StringRef syntax = "$input attr-dict `:` type($input) `to` type($result)") {
@@ -178,28 +180,60 @@ OpSpec cast(TypeRule from, TypeRule to, void (*verify)(Op), Row row,
 
 } // namespace
 
-const Def<Cast> extSI(cast(IntegerLike, IntegerLike, verifyWidens, {.name = "arith.extsi", .evaluate = resizeSigned, .foldInPlace = skipSameCast, .simplify = {extendOnceWithZeros}}));
-const Def<Cast> extUI(cast(IntegerLike, IntegerLike, verifyWidens, {.name = "arith.extui", .evaluate = resizeUnsigned, .foldInPlace = skipSameCast}));
+const Def<Cast> extSI(cast(
+    IntegerLike, IntegerLike, verifyWidens,
+    {.name = "arith.extsi", .evaluate = resizeSigned, .foldInPlace = skipSameCast, .simplify = {extendOnceWithZeros}}));
+const Def<Cast> extUI(cast(IntegerLike, IntegerLike, verifyWidens,
+                           {.name = "arith.extui", .evaluate = resizeUnsigned, .foldInPlace = skipSameCast}));
 const Def<TruncI> truncI(cast(IntegerLike, IntegerLike, verifyNarrows,
-   {.name = "arith.trunci", .evaluate = truncate, .identities = [](Op op) { return roundTripSource(op, extSI, extUI); }, .foldInPlace = shortenTruncation, .simplify = {shortenExtension, shiftWithoutSign}},
-   "$input (`overflow` `` $overflow^)? attr-dict `:` type($input) `to` type($result)"));
+                              {.name = "arith.trunci",
+                               .evaluate = truncate,
+                               .identities = [](Op op) { return roundTripSource(op, extSI, extUI); },
+                               .foldInPlace = shortenTruncation,
+                               .simplify = {shortenExtension, shiftWithoutSign}},
+                              "$input (`overflow` `` $overflow^)? attr-dict `:` type($input) `to` type($result)"));
 
-const Def<ExtF> extF(cast(FloatLike, FloatLike, verifyWidens, {.name = "arith.extf", .evaluate = reformat, .identities = foldFloatExtension, .foldsConstants = whenLossless},
-   "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($result)"));
-const Def<TruncF> truncF(cast(FloatLike, FloatLike, verifyNarrows, {.name = "arith.truncf", .evaluate = reformat, .identities = foldFloatTruncation, .foldsConstants = whenLossless, .foldInPlace = shortenFloatTruncation, .simplify = {convertIntegerOnce}},
-   "$input ($rounding^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($result)"));
-const Def<ScalingExtF> scalingExtF(cast(FloatLike, FloatLike, verifyWidens, {.name = "arith.scaling_extf", .evaluate = scaled<true>, .foldsConstants = never},
-   "$input `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `,` type($scale) `to` type($result)"));
-const Def<ScalingTruncF> scalingTruncF(cast(FloatLike, FloatLike, verifyNarrows, {.name = "arith.scaling_truncf", .evaluate = scaled<false>, .foldsConstants = never},
-   "$input `,` $scale ($rounding^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `,` type($scale) `to` type($result)"));
+const Def<ExtF> extF(
+    cast(FloatLike, FloatLike, verifyWidens,
+         {.name = "arith.extf", .evaluate = reformat, .identities = foldFloatExtension, .foldsConstants = whenLossless},
+         "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($result)"));
+const Def<TruncF>
+    truncF(cast(FloatLike, FloatLike, verifyNarrows,
+                {.name = "arith.truncf",
+                 .evaluate = reformat,
+                 .identities = foldFloatTruncation,
+                 .foldsConstants = whenLossless,
+                 .foldInPlace = shortenFloatTruncation,
+                 .simplify = {convertIntegerOnce}},
+                "$input ($rounding^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($result)"));
+const Def<ScalingExtF> scalingExtF(cast(
+    FloatLike, FloatLike, verifyWidens,
+    {.name = "arith.scaling_extf", .evaluate = scaled<true>, .foldsConstants = never},
+    "$input `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `,` type($scale) `to` type($result)"));
+const Def<ScalingTruncF>
+    scalingTruncF(cast(FloatLike, FloatLike, verifyNarrows,
+                       {.name = "arith.scaling_truncf", .evaluate = scaled<false>, .foldsConstants = never},
+                       "$input `,` $scale ($rounding^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `,` "
+                       "type($scale) `to` type($result)"));
 
-const Def<Cast> siToFP(cast(IntegerLike, FloatLike, verifySameContainer, {.name = "arith.sitofp", .evaluate = toFloat<true>}));
-const Def<Cast> uiToFP(cast(IntegerLike, FloatLike, verifySameContainer, {.name = "arith.uitofp", .evaluate = toFloat<false>}));
-const Def<Cast> fpToSI(cast(FloatLike, IntegerLike, verifySameContainer, {.name = "arith.fptosi", .evaluate = toInteger<true>}));
-const Def<Cast> fpToUI(cast(FloatLike, IntegerLike, verifySameContainer, {.name = "arith.fptoui", .evaluate = toInteger<false>}));
+const Def<Cast> siToFP(cast(IntegerLike, FloatLike, verifySameContainer,
+                            {.name = "arith.sitofp", .evaluate = toFloat<true>}));
+const Def<Cast> uiToFP(cast(IntegerLike, FloatLike, verifySameContainer,
+                            {.name = "arith.uitofp", .evaluate = toFloat<false>}));
+const Def<Cast> fpToSI(cast(FloatLike, IntegerLike, verifySameContainer,
+                            {.name = "arith.fptosi", .evaluate = toInteger<true>}));
+const Def<Cast> fpToUI(cast(FloatLike, IntegerLike, verifySameContainer,
+                            {.name = "arith.fptoui", .evaluate = toInteger<false>}));
 
-const Def<Cast> indexCast(cast(Indexable, Indexable, verifyIndexCast, {.name = "arith.index_cast", .evaluate = resizeSigned, .simplify = {shortenIndexCast}}));
-const Def<Cast> indexCastUI(cast(Indexable, Indexable, verifyIndexCast, {.name = "arith.index_castui", .evaluate = resizeUnsigned, .simplify = {shortenIndexCast}}));
-const Def<Cast> bitcast(cast(Reinterpretable, Reinterpretable, verifyBitcast, {.name = "arith.bitcast", .traits = CastLike, .evaluate = Evaluator::of([](Int bits) { return bits; }), .simplify = {mergeBitcasts}}));
+const Def<Cast> indexCast(cast(Indexable, Indexable, verifyIndexCast,
+                               {.name = "arith.index_cast", .evaluate = resizeSigned, .simplify = {shortenIndexCast}}));
+const Def<Cast>
+    indexCastUI(cast(Indexable, Indexable, verifyIndexCast,
+                     {.name = "arith.index_castui", .evaluate = resizeUnsigned, .simplify = {shortenIndexCast}}));
+const Def<Cast> bitcast(cast(Reinterpretable, Reinterpretable, verifyBitcast,
+                             {.name = "arith.bitcast",
+                              .traits = CastLike,
+                              .evaluate = Evaluator::of([](Int bits) { return bits; }),
+                              .simplify = {mergeBitcasts}}));
 
 } // namespace shale::arith

@@ -27,7 +27,9 @@ inline void printCarried(Printer &p, StringRef keyword, Values carried, Values i
 }
 
 /// A result for each init.
-template <typename View> void inferFromInits(OpState &state) { state.resultTypes = state.get(View::initsField).types(); }
+template <typename View> void inferFromInits(OpState &state) {
+  state.resultTypes = state.get(View::initsField).types();
+}
 
 template <typename View> void loopFlows(View loop, AddFlow add) {
   for (Uses from : {loop.operandUses(View::initsField), loop.yield().operandUses()}) {

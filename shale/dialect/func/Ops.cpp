@@ -155,6 +155,11 @@ Attr Func::argumentAttr(unsigned index, StringRef name) const {
 
 Func Call::target() const { return resolveSymbol(*this, callee()).as(func); }
 
+ArrayAttr attrLists(Context &context, ArrayRef<Attr> dictionaries) {
+  bool areEmpty = llvm::all_of(dictionaries, [](Attr entry) { return entry.cast<DictAttr>().empty(); });
+  return areEmpty ? ArrayAttr() : ArrayAttr::get(context, dictionaries);
+}
+
 Func declare(Builder &builder, StringRef name, FunctionType type, Visibility visibility) {
   Context &context = builder.context();
   StringAttr written = visibility == Visibility::Public

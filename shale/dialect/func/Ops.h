@@ -53,6 +53,9 @@ extern const Def<Call> call;
 extern const Def<CallIndirect> callIndirect;
 extern const Def<Constant> constant;
 
+/// A dictionary for each argument or result, as a function stores them: null if all are empty.
+ArrayAttr attrLists(Context &context, ArrayRef<Attr> dictionaries);
+
 /// A function without a body.
 Func declare(Builder &builder, StringRef name, FunctionType type, Visibility visibility = Visibility::Private);
 /// A function with an empty entry block.

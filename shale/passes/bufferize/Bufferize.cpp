@@ -1,7 +1,5 @@
 // --one-shot-bufferize: converts each function after those that it calls.
-#include "shale/dialect/func/Attributes.h"
 #include "shale/dialect/memref/Ops.h"
-#include "shale/ir/Remarks.h"
 #include "shale/passes/bufferize/Buffers.h"
 #include "shale/passes/bufferize/Expand.h"
 #include "shale/rewrite/Pass.h"

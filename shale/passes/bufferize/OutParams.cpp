@@ -1,5 +1,4 @@
 // --buffer-results-to-out-params: has callers allocate the memrefs that functions return.
-#include "shale/dialect/func/Attributes.h"
 #include "shale/dialect/func/Ops.h"
 #include "shale/dialect/memref/Ops.h"
 #include "shale/rewrite/Pass.h"

@@ -2,7 +2,6 @@
 #include "shale/api/Check.h"
 
 #include "shale/bytecode/Load.h"
-#include "shale/ir/Remarks.h"
 #include "shale/tools/common/Progress.h"
 #include "shale/tools/shale/Commands.h"
 
