@@ -46,9 +46,15 @@ fuzz: setup
 	cmake --preset fuzz --log-level=WARNING
 	cmake --build --preset fuzz --target fuzz
 
-bench: build $(VENV)/installed
-	$(VENV)/bin/python bench/time_opt.py --tool $(BUILD)/bin/shale-opt
-	for program in examples/*.mlir; do echo $$program; $(BUILD)/bin/shale run $$program --input random --benchmark >/dev/null; done
+PEERS := build-peers
+bench: build $(VENV)/installed $(PEERS)/bin/python
+	scripts/install-dependencies mlir-22-tools
+	$(VENV)/bin/python -B bench/time_opt.py --tool $(BUILD)/bin/shale-opt
+	$(PEERS)/bin/python -B bench/time_kernels.py
+
+$(PEERS)/bin/python:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(PEERS) --channel conda-forge \
+	  python=3.12 numpy 'jaxlib=*=cpu*' jax pytorch-cpu
 
 docs: build
 	$(BUILD)/bin/shale-opt --print-reference >docs/reference.md
