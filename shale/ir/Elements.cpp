@@ -213,10 +213,18 @@ DenseAttr DenseAttr::gathered(Type other, function_ref<int64_t(int64_t)> source)
   size_t width = storageBytes(type().element());
   int64_t count = other.elementCount().value();
   const char *from = blob()->bytes().data();
-  return get(other, Blob::create(context(), count * width, [&](char *to) {
-               for (int64_t index = 0; index < count; ++index)
-                 std::memcpy(to + index * width, from + source(index) * width, width);
-             }));
+  auto fill = [&](char *to) {
+    // With the positions known ahead, the reads of a batch wait for memory together.
+    std::array<const char *, 64> batch;
+    for (int64_t start = 0; start < count; start += batch.size()) {
+      MutableArrayRef<const char *> elements(batch.data(), std::min<size_t>(batch.size(), count - start));
+      for (auto [offset, element] : llvm::enumerate(elements))
+        __builtin_prefetch(element = from + source(start + int64_t(offset)) * width);
+      for (const char *element : elements)
+        to = std::copy_n(element, width, to);
+    }
+  };
+  return get(other, Blob::create(context(), count * width, fill));
 }
 
 ResourceAttr ResourceAttr::get(Type type, const Resource *resource) {
