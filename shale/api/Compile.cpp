@@ -4,7 +4,7 @@
 #include "shale/dialect/llvm/Lowering.h"
 #include "shale/ir/Verifier.h"
 #include "shale/kernels/Kernels.h"
-#include "shale/passes/LowerToLLVM.h"
+#include "shale/passes/lower/LowerToLLVM.h"
 #include "shale/runtime/Builtins.h"
 
 namespace shale {

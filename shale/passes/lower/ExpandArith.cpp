@@ -2,8 +2,8 @@
 #include "shale/dialect/index/Ops.h"
 #include "shale/dialect/llvm/Ops.h"
 #include "shale/dialect/math/Ops.h"
-#include "shale/passes/Formula.h"
-#include "shale/passes/LowerToLLVM.h"
+#include "shale/passes/lower/Formula.h"
+#include "shale/passes/lower/LowerToLLVM.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 

@@ -7,7 +7,7 @@
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/tm_tensor/Ops.h"
-#include "shale/passes/Formula.h"
+#include "shale/passes/lower/Formula.h"
 #include "shale/rewrite/Pass.h"
 
 namespace shale {

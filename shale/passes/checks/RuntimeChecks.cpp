@@ -6,8 +6,8 @@
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/vector/Ops.h"
-#include "shale/passes/Checker.h"
 #include "shale/passes/Linalg.h"
+#include "shale/passes/checks/Checker.h"
 #include "shale/rewrite/Pass.h"
 
 namespace shale {

@@ -1,5 +1,5 @@
 // Proves requirements, hoists them out of loops, and emits what is left as shale.check ops.
-#include "shale/passes/Checker.h"
+#include "shale/passes/checks/Checker.h"
 
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/check/Ops.h"

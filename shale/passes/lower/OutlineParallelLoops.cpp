@@ -4,8 +4,8 @@
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/vector/Ops.h"
-#include "shale/passes/Formula.h"
-#include "shale/passes/LowerToLLVM.h"
+#include "shale/passes/lower/Formula.h"
+#include "shale/passes/lower/LowerToLLVM.h"
 
 namespace shale {
 namespace {

@@ -4,7 +4,7 @@
 #include "shale/dialect/math/Ops.h"
 #include "shale/dialect/shaped/Shapes.h"
 #include "shale/dialect/vector/Expand.h"
-#include "shale/passes/LowerToLLVM.h"
+#include "shale/passes/lower/LowerToLLVM.h"
 
 namespace shale::vector {
 namespace {

@@ -1,5 +1,5 @@
 // The passes that lower to the llvm dialect: a dialect at a time, or everything in the right order.
-#include "shale/passes/LowerToLLVM.h"
+#include "shale/passes/lower/LowerToLLVM.h"
 
 #include "shale/dialect/builtin/Ops.h"
 #include "shale/dialect/check/Ops.h"

@@ -1,8 +1,8 @@
 // Rewrites complex arithmetic as arithmetic on the real and imaginary parts.
 #include "shale/dialect/complex/Ops.h"
 #include "shale/dialect/math/Ops.h"
-#include "shale/passes/Formula.h"
-#include "shale/passes/LowerToLLVM.h"
+#include "shale/passes/lower/Formula.h"
+#include "shale/passes/lower/LowerToLLVM.h"
 
 namespace shale {
 namespace {

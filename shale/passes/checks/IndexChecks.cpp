@@ -4,7 +4,7 @@
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/vector/Ops.h"
-#include "shale/passes/Checker.h"
+#include "shale/passes/checks/Checker.h"
 
 namespace shale {
 namespace {
