@@ -7,7 +7,7 @@ import random
 import sys
 from collections.abc import Callable
 
-from kernels import Kernel, attention, conv_relu, layer_norm, softmax
+from programs import Kernel, attention, conv_relu, layer_norm, softmax
 from time_kernels import main
 
 Case = tuple[str, Kernel]
