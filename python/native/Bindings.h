@@ -3,6 +3,7 @@
 
 #include "shale/ir/Op.h"
 #include "shale/runtime/Array.h"
+#include "shale/support/Files.h"
 
 #include <nanobind/nanobind.h>
 
@@ -39,7 +40,17 @@ struct Module : Held<Op> {};
 
 std::shared_ptr<Context> newContext();
 
-/// A module of its own from a Module, text, bytecode or a path; in `context` if that is given.
+/// The bytes of a Module, text, bytecode or the file at a path, which no longer depend on it.
+struct Snapshot {
+  std::shared_ptr<InputFile> file;
+  /// What diagnostics call it.
+  std::string name;
+};
+enum class Keeping : uint8_t { InMemory, OnDisk };
+Snapshot takeSnapshot(nb::handle source, Keeping keeping);
+
+// These make a module of its own, in `context` if that is given.
+Module readModule(const Snapshot &snapshot, std::shared_ptr<Context> context = nullptr);
 Module privateModule(nb::handle source, std::shared_ptr<Context> context = nullptr);
 nb::bytes toBytecode(Op module);
 

@@ -1,7 +1,7 @@
 // Modules, and read-only views of their ops, values, types and attributes.
 #include "python/native/Bindings.h"
-#include "shale/bytecode/Load.h"
 #include "shale/rewrite/Pass.h"
+#include "shale/text/Text.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -183,44 +183,7 @@ void optimize(Module &self, const std::string &passes) {
   });
 }
 
-std::string bytesOf(nb::handle text) {
-  nb::bytes bytes = nb::isinstance<nb::bytes>(text) ? nb::borrow<nb::bytes>(text)
-                                                    : nb::bytes(text.attr("encode")("utf-8", "surrogateescape"));
-  return {bytes.c_str(), bytes.size()};
-}
-
 } // namespace
-
-std::shared_ptr<Context> newContext() {
-  auto context = std::make_shared<Context>();
-  context->allowsUnregisteredDialects = true;
-  return context;
-}
-
-nb::bytes toBytecode(Op module) {
-  std::string bytes;
-  llvm::raw_string_ostream out(bytes);
-  withDeepStack([&] {
-    Mapping mapping;
-    writeBytecode(out, module.clone(mapping));
-  });
-  return nb::bytes(bytes.data(), bytes.size());
-}
-
-Module privateModule(nb::handle source, std::shared_ptr<Context> context) {
-  if (nb::isinstance<Module>(source))
-    return privateModule(toBytecode(nb::cast<Module &>(source).target), std::move(context));
-  bool isPath = nb::hasattr(source, "__fspath__");
-  if (!isPath && !nb::isinstance<nb::str>(source) && !nb::isinstance<nb::bytes>(source))
-    fail({}, "expected a shale.Module, MLIR as str or bytes, or a pathlib.Path, but got a ",
-         nb::inst_name(source).c_str());
-  auto module = std::make_shared<Module>(Module{{context ? context : newContext(), {}}});
-  runInterruptibly(module->context,
-                   [module, isPath, given = bytesOf(isPath ? source.attr("__fspath__")() : nb::borrow(source))] {
-                     module->target = isPath ? loadFile(*module->context, given) : loadString(*module->context, given);
-                   });
-  return *module;
-}
 
 void bindIR(nb::module_ &module) {
   bindTypesAndAttributes(module);

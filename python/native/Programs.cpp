@@ -13,8 +13,9 @@ namespace shale::python {
 namespace {
 
 struct Compiled {
-  /// As it was given, for pickling.
-  Module source;
+  /// For pickling. It is on disk, since the code mostly reads rearranged copies of the weights.
+  Snapshot source;
+  std::shared_ptr<Context> context = newContext();
   std::optional<Program> program;
 };
 
@@ -24,17 +25,20 @@ struct Function {
 };
 
 std::shared_ptr<Compiled> compile(nb::handle source, unsigned threads, bool checked, bool strictFp) {
-  auto compiled = std::make_shared<Compiled>(privateModule(source));
-  runInterruptibly(compiled->source.context, [=] {
-    Mapping mapping;
-    compiled->program.emplace(compiled->source.target.clone(mapping),
-                              CompileOptions{.checked = checked, .strictFp = strictFp, .threads = threads});
-  });
+  auto compiled = std::make_shared<Compiled>(takeSnapshot(source, Keeping::OnDisk));
+  {
+    Module module = readModule(compiled->source);
+    runInterruptibly(module.context, [=, top = module.target] {
+      compiled->program.emplace(top, CompileOptions{.checked = checked, .strictFp = strictFp, .threads = threads});
+      compiled->program->moveTo(*compiled->context);
+    });
+  }
+  trimMemory();
   return compiled;
 }
 
 nb::object call(const Function &self, const nb::args &objects) {
-  return reporting(*self.compiled->source.context, [&] {
+  return reporting(*self.compiled->context, [&] {
     SmallVector<Array, 4> arguments = viewArguments(self.entry->name, self.entry->type, objects);
     std::vector<Array> results;
     {
@@ -99,10 +103,10 @@ nb::list check(nb::handle source, nb::handle other, const std::string &passes, c
 
 void bindPrograms(nb::module_ &module) {
   nb::class_<Function>(module, "Function").def("__call__", call).def_prop_ro("type", [](const Function &self) {
-    return Held<Type>{self.compiled->source.context, self.entry->type};
+    return Held<Type>{self.compiled->context, self.entry->type};
   });
   nb::class_<Compiled>(module, "Compiled")
-      .def("bytecode", [](const Compiled &self) { return toBytecode(self.source.target); })
+      .def("bytecode", [](const Compiled &self) { return toBytecode(readModule(self.source).target); })
       .def("functions", [](const std::shared_ptr<Compiled> &self) {
         nb::dict functions;
         for (const Program::Function &entry : self->program->functions())

@@ -3,6 +3,10 @@
 
 #include "shale/dialect/llvm/Lowering.h"
 #include "shale/runtime/Runtime.h"
+#include "shale/support/Storage.h"
+#include "shale/text/Text.h"
+
+#include <malloc.h>
 
 namespace shale {
 namespace {
@@ -123,6 +127,13 @@ Location locationOf(Context &context, StringRef place) {
 
 } // namespace
 
+FunctionType typeIn(Context &context, FunctionType type) {
+  context.allowsUnregisteredDialects |= type.context().allowsUnregisteredDialects;
+  return parseType(context, toText(type)).cast<FunctionType>();
+}
+
+void trimMemory() { malloc_trim(0); }
+
 void checkArguments(StringRef function, FunctionType type, ArrayRef<Array> arguments) {
   ArrayRef<Type> inputs = type.inputs();
   if (arguments.size() != inputs.size())
@@ -136,13 +147,20 @@ void checkArguments(StringRef function, FunctionType type, ArrayRef<Array> argum
   }
 }
 
-Program::Program(Op module, const CompileOptions &options) : threads(options.threads) {
+Program::Program(Op module, const CompileOptions &options) : context(&module.context()), threads(options.threads) {
   withDeepStack([&] {
     std::vector<EntryPoint> points = lowerForMachine(module, options, backend::Machine::host());
     jit = std::make_unique<backend::Jit>(module, options.sharedLibraries);
     for (const EntryPoint &point : points)
       entries.push_back({point, reinterpret_cast<void (*)(void *)>(jit->find(llvmir::entryName(point.name)))});
   });
+  context->storage().releaseFiles();
+}
+
+void Program::moveTo(Context &heir) {
+  heir.inherit(*std::exchange(context, &heir));
+  for (Function &function : entries)
+    function = {{function.name, {}, typeIn(heir, function.type), typeIn(heir, function.bufferType)}, function.address};
 }
 
 const Program::Function &Program::entry(StringRef name) const {
@@ -163,7 +181,7 @@ std::vector<Array> Program::call(const Function &function, ArrayRef<Array> argum
   ShaleFailure failure;
   if (shaleCall(function.address, addresses.data(), int(threads), &failure)) {
     std::lock_guard lock(reporting);
-    fail(locationOf(function.type.context(), failure.place), static_cast<const char *>(failure.message));
+    fail(locationOf(*context, failure.place), static_cast<const char *>(failure.message));
   }
   for (auto [type, slot, argument] : llvm::zip(function.type.inputs(), slots, arguments))
     if (type.isMemRef() && slot.storage)

@@ -20,6 +20,10 @@ public:
   /// Lowers `module` in place. Its context must outlive the program.
   explicit Program(Op module, const CompileOptions &options = {});
 
+  /// Makes `heir` the program's context. The one that it was compiled in may then go, and with it the IR and all
+  /// constants that the code does not read.
+  void moveTo(Context &heir);
+
   ArrayRef<Function> functions() const { return entries; }
   /// Fails if there is none of this name.
   const Function &entry(StringRef name) const;
@@ -30,12 +34,18 @@ public:
   std::vector<Array> call(const Function &function, ArrayRef<Array> arguments) const;
 
 private:
+  Context *context;
   std::vector<Function> entries;
   std::unique_ptr<backend::Jit> jit;
   unsigned threads;
   /// Guards the context, in which errors make their locations.
   mutable std::mutex reporting;
 };
+
+/// The same type in another context.
+FunctionType typeIn(Context &context, FunctionType type);
+/// Gives the memory that compiling used and freed back to the system.
+void trimMemory();
 
 /// Fails unless there is an array that fits for each input, naming the first that does not.
 void checkArguments(StringRef function, FunctionType type, ArrayRef<Array> arguments);

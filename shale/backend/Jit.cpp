@@ -4,6 +4,7 @@
 #include "shale/backend/Translate.h"
 #include "shale/dialect/llvm/Lowering.h"
 #include "shale/runtime/Runtime.h"
+#include "shale/support/Storage.h"
 
 #include <llvm/ExecutionEngine/RuntimeDyld.h>
 #include <llvm/ExecutionEngine/SectionMemoryManager.h>
@@ -77,14 +78,15 @@ public:
     owned.emplace_back(library, dlclose);
   }
 
-  /// A constant that is already laid out as it must be is used where it is.
+  /// A constant that is in storage, and already laid out as it must be, is used where it is.
   void bind(llvmir::Global global) {
     size_t bytes = llvmir::bytesOf(global.type().value()),
            alignment = std::max<size_t>(global.alignment().value_or(1), 64);
     auto dense = global.value().as<DenseAttr>();
     const char *data =
         dense && global.isConstant() && dense.blob()->size() == bytes ? dense.blob()->bytes().data() : nullptr;
-    if (!data || !llvm::isAddrAligned(llvm::Align(alignment), data)) {
+    if (!data || !llvm::isAddrAligned(llvm::Align(alignment), data) ||
+        !global.context().storage().holds({data, bytes})) {
       void *memory = std::calloc(bytes + alignment, 1);
       if (!memory)
         global.fail("needs ", bytes, " bytes, which is more memory than there is");

@@ -7,8 +7,9 @@ namespace shale::backend {
 
 class Jit {
 public:
-  /// Only the entry points of `module` can be looked up. Its context must outlive this, since weights are read in
-  /// place. External symbols come from `libraries`, the runtime or the C library; a missing one is a located error.
+  /// Only the entry points of `module` can be looked up. Its context's storage must outlive this, since weights are
+  /// read in place. External symbols come from `libraries`, the runtime or the C library; a missing one is a located
+  /// error.
   Jit(Op module, ArrayRef<std::string> libraries);
   ~Jit();
 

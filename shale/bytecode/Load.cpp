@@ -2,6 +2,7 @@
 #include "shale/bytecode/Load.h"
 
 #include "shale/ir/Verifier.h"
+#include "shale/support/Storage.h"
 #include "shale/text/Generic.h"
 
 namespace shale {
@@ -21,7 +22,7 @@ static Op topOp(Context &context, Block &block, const Source &source, bool impli
 }
 
 Op load(Context &context, std::shared_ptr<InputFile> file, StringRef name, LoadOptions options) {
-  context.keep(file);
+  context.storage().keep(file);
   bool isBinary = isBytecode(file->bytes());
   const Source &source = context.addSource(name, isBinary ? "" : file->bytes(), options.firstLine);
   Op top;
@@ -36,7 +37,7 @@ Op load(Context &context, std::shared_ptr<InputFile> file, StringRef name, LoadO
   return top;
 }
 
-Op loadFile(Context &context, StringRef path) { return load(context, InputFile::open(path), inputName(path)); }
+Op loadFile(Context &context, StringRef path) { return load(context, InputFile::read(path), inputName(path)); }
 
 Op loadString(Context &context, StringRef bytes, StringRef name) {
   return load(context, InputFile::copyOf(bytes), name);

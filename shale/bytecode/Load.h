@@ -19,7 +19,7 @@ struct LoadOptions {
 Op load(Context &context, std::shared_ptr<InputFile> file, StringRef name, LoadOptions options = {});
 /// What diagnostics call the file at `path`.
 inline StringRef inputName(StringRef path) { return path == "-" ? "<stdin>" : path; }
-/// "-" is standard input.
+/// "-" is standard input. The file may change afterwards.
 Op loadFile(Context &context, StringRef path);
 /// Copies `bytes`.
 Op loadString(Context &context, StringRef bytes, StringRef name = "<string>");

@@ -1,7 +1,7 @@
 // Reads bytecode's sections, types, attributes and resources.
 #include "shale/bytecode/Input.h"
-#include "shale/support/Files.h"
 #include "shale/support/Limits.h"
+#include "shale/support/Storage.h"
 #include "shale/text/Constants.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -170,7 +170,7 @@ void Tables::readNodeOffsets(Input in, Input data) {
     }
   }
   std::shared_ptr<InputFile> padded = InputFile::copyOf(joined);
-  context.keep(padded);
+  context.storage().keep(padded);
   texts = padded->bytes();
   textParser.emplace(context, texts, context.addSource("<text in bytecode>", texts).start);
 }

@@ -99,7 +99,7 @@ Outcome run(Op function, ArrayRef<Array> arguments, const Options &options) {
     std::optional<CapturedOutput> captured;
     if (options.capturesOutput)
       captured.emplace(outcome.printout);
-    budget = {options.maxSteps, options.maxBytes.value_or(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+    budget = {options.maxSteps, options.maxBytes ? *options.maxBytes : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
     Machine machine;
     auto stopWith = [&](Stop stop) {
       outcome.ending = stop.ending;

@@ -1,6 +1,7 @@
 // A context's sources, resources and ids.
 #include "shale/ir/Interner.h"
 #include "shale/ir/OpDef.h"
+#include "shale/support/Storage.h"
 
 #include <deque>
 
@@ -38,6 +39,7 @@ LocationAttr firstFileLocation(LocationAttr location, DenseSet<Handle> &seen) {
 
 struct Context::Tables {
   std::mutex lock;
+  std::shared_ptr<Storage> storage = std::make_shared<Storage>();
   std::vector<std::shared_ptr<void>> kept;
   std::deque<IndexedSource> sources;
   llvm::StringMap<Resource> resources;
@@ -71,6 +73,14 @@ void Context::reserveIds(Worker &worker, uint32_t count) {
 void Context::keep(std::shared_ptr<void> object) {
   std::lock_guard guard(tables->lock);
   tables->kept.push_back(std::move(object));
+}
+
+Storage &Context::storage() { return *tables->storage; }
+
+void Context::inherit(Context &other) {
+  keep(std::exchange(tables->storage, other.tables->storage));
+  for (const Source &source : other.tables->sources)
+    addSource(source.name, source.text, source.firstLine);
 }
 
 const Source &Context::addSource(StringRef name, StringRef text, unsigned firstLine) {

@@ -13,6 +13,7 @@ namespace shale {
 
 class OpDef;
 class Interner;
+class Storage;
 
 /// Text or bytecode that was read. Offsets in locations count through all of a context's sources.
 struct Source {
@@ -63,7 +64,11 @@ public:
   /// Keeps `object` alive until the context dies. Thread-safe.
   void keep(std::shared_ptr<void> object);
 
-  /// `text` must outlive the context; `keep` can see to that.
+  Storage &storage();
+  /// Takes on the sources and storage of `other`, which then outlast it.
+  void inherit(Context &other);
+
+  /// `text` must outlive the context; its storage can see to that.
   const Source &addSource(StringRef name, StringRef text, unsigned firstLine = 1);
   /// The file position that a location stands for or first mentions. Thread-safe.
   std::optional<SourcePosition> position(Location location);

@@ -1,5 +1,6 @@
 // Stores dense constants once each, without reading the whole of a large one.
 #include "shale/ir/Interner.h"
+#include "shale/support/Storage.h"
 
 #include <llvm/Support/xxhash.h>
 
@@ -110,6 +111,12 @@ const Blob *Blob::create(Context &context, size_t size, function_ref<void(char *
   return borrow(context, {bytes, size});
 }
 
+const Blob *Blob::createLasting(Context &context, size_t size, function_ref<void(char *)> fill) {
+  char *bytes = context.storage().allocate(size);
+  fill(bytes);
+  return borrow(context, {bytes, size});
+}
+
 const Blob *Blob::copy(Context &context, StringRef bytes) {
   return create(context, bytes.size(), [&](char *target) { llvm::copy(bytes, target); });
 }
@@ -127,6 +134,7 @@ StringRef Blob::bytes() const {
     auto nibble = [](char digit) { return (digit & 15) + 9 * (digit >> 6); };
     for (size_t i = 0, end = length; i < end; ++i)
       target[i] = char(nibble(source[2 * i]) << 4 | nibble(source[2 * i + 1]));
+    context->storage().release(hex());
     if (data.compare_exchange_strong(decoded, target))
       decoded = target;
   }

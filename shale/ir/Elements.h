@@ -11,6 +11,8 @@ public:
   static const Blob *copy(Context &context, StringRef bytes);
   /// `fill` writes the bytes, which start as zeros and are aligned to 64 if there are many.
   static const Blob *create(Context &context, size_t size, function_ref<void(char *)> fill);
+  /// The same in the context's storage, for what compiled code reads.
+  static const Blob *createLasting(Context &context, size_t size, function_ref<void(char *)> fill);
   /// `bytes` must outlive the context, as a source file's do.
   static const Blob *borrow(Context &context, StringRef bytes);
   /// `digits` are valid pairs of hexadecimal digits, and must outlive the context.

@@ -2,6 +2,7 @@
 #include "shale/plan/Constants.h"
 
 #include "shale/ir/Evaluator.h"
+#include "shale/support/Storage.h"
 
 namespace shale::plan {
 namespace {
@@ -115,7 +116,7 @@ Expr extractTables(Expr value, ArrayRef<Expr> vars) {
 
 int64_t tableSize(Expr table) { return int64_t(volume(table->operands.drop_front())); }
 
-DenseAttr fillTable(Expr table, Panels panels) {
+DenseAttr fillTable(Expr table, Panels panels, bool isFinal) {
   Context &context = table.pool().context;
   ArrayRef<Expr> vars = table->operands.drop_front();
   auto bytes = int64_t(storageBytes(table->type));
@@ -144,13 +145,15 @@ DenseAttr fillTable(Expr table, Panels panels) {
 
   auto copy = std::array{gather<1>, gather<2>, gather<4>, gather<8>}[llvm::Log2_64(bytes)];
   int64_t count = panelCount * rows * panels.width + int64_t(widestVectorBytes);
-  const Blob *blob = Blob::create(context, count * bytes, [&](char *out) {
+  const Blob *blob = (isFinal ? Blob::createLasting : Blob::create)(context, count * bytes, [&](char *out) {
     parallelFor(panelCount, count > maxComputedElements / 4 ? context.threads : 1, [&](size_t panel) {
       auto columns = ArrayRef(columnOffsets).drop_front(panel * panels.width).take_front(panels.width);
       for (int64_t row = 0; row < rows; ++row)
         copy(out + (panel * rows + row) * panels.width * bytes, source + rowOffsets[row] * bytes, columns);
     });
   });
+  if (rearranges)
+    context.storage().release(table[0][0].tensor().constant.blob()->bytes());
   return DenseAttr::get(TensorType::get({count}, table->type), blob);
 }
 

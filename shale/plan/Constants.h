@@ -18,6 +18,7 @@ struct Panels {
 /// The number of elements in a Table.
 int64_t tableSize(Expr table);
 /// A constant of rank 1 that holds a Table, with room to read a whole vector at any element.
-DenseAttr fillTable(Expr table, Panels panels);
+/// `isFinal` says that compiled code will read it, and not only later planning.
+DenseAttr fillTable(Expr table, Panels panels, bool isFinal = false);
 
 } // namespace shale::plan

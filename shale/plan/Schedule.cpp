@@ -27,7 +27,7 @@ Expr loop(Expr var, Tile tile, ArrayRef<Expr> body, Expr begin = {}, Expr end = 
 Expr constant(Graph &graph, Expr table, Panels panels) {
   Tensor *&tensor = graph.tables[{table, panels.columns, panels.width}];
   if (!tensor) {
-    DenseAttr data = fillTable(table, panels);
+    DenseAttr data = fillTable(table, panels, /*isFinal=*/true);
     tensor = &graph.add(table->type, graph.pool.index(data.size()));
     tensor->constant = data;
   }

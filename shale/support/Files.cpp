@@ -1,6 +1,7 @@
 // Input and output files, over POSIX calls.
 #include "shale/support/Files.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/Path.h>
 
 #include <climits>
@@ -24,7 +25,10 @@ std::shared_ptr<InputFile> InputFile::copyOf(StringRef bytes) {
   return file;
 }
 
-std::shared_ptr<InputFile> InputFile::open(StringRef path) {
+std::shared_ptr<InputFile> InputFile::read(StringRef path) { return open(path, false); }
+std::shared_ptr<InputFile> InputFile::open(StringRef path) { return open(path, true); }
+
+std::shared_ptr<InputFile> InputFile::open(StringRef path, bool mayMap) {
   auto check = [&](bool succeeded) {
     if (!succeeded)
       fail({}, "cannot read '", path, "': ", std::strerror(errno));
@@ -38,26 +42,53 @@ std::shared_ptr<InputFile> InputFile::open(StringRef path) {
   check(fstat(descriptor, &status) == 0);
 
   size_t size = status.st_size;
-  if (S_ISREG(status.st_mode) && size > block && lseek(descriptor, 0, SEEK_CUR) == 0) {
-    // The file is mapped over a slightly longer run of zeros.
-    void *memory = mmap(nullptr, size + padding, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    check(memory != MAP_FAILED);
-    file->mappedSize = size + padding;
-    file->contents = StringRef(static_cast<char *>(memory), size);
-    check(mmap(memory, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != MAP_FAILED);
+  if (mayMap && S_ISREG(status.st_mode) && size > block && lseek(descriptor, 0, SEEK_CUR) == 0) {
+    check(file->map(size));
     return file;
   }
+  llvm::scope_exit closing([&file = *file] { close(std::exchange(file.descriptor, -1)); });
   size_t capacity = S_ISREG(status.st_mode) ? size + 1 : block;
   file->reserve(capacity);
   for (size = 0;;) {
     if (size == capacity)
       file->reserve(capacity *= 2);
-    ssize_t count = read(descriptor, file->owned + size, capacity - size);
+    ssize_t count = ::read(descriptor, file->owned + size, capacity - size);
     if (count == 0)
       return file->setSize(size), file;
     check(count > 0 || errno == EINTR);
     size += std::max<ssize_t>(count, 0);
   }
+}
+
+std::shared_ptr<InputFile> InputFile::spool(function_ref<void(llvm::raw_ostream &)> write) {
+  std::shared_ptr<InputFile> file(new InputFile);
+  llvm::SmallString<64> folder;
+  llvm::sys::path::system_temp_directory(true, folder);
+  file->descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (file->descriptor >= 0) {
+    llvm::raw_fd_ostream out(file->descriptor, false);
+    llvm::scope_exit forgetting([&] { out.flush(), out.clear_error(); });
+    write(out);
+    out.flush();
+    if (!out.has_error() && file->map(out.tell())) {
+      close(std::exchange(file->descriptor, -1));
+      return file;
+    }
+  }
+  std::string bytes;
+  llvm::raw_string_ostream out(bytes);
+  write(out);
+  return copyOf(bytes);
+}
+
+bool InputFile::map(size_t size) {
+  // The file is mapped over a slightly longer run of zeros.
+  void *memory = mmap(nullptr, size + padding, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    return false;
+  mappedSize = size + padding;
+  contents = StringRef(static_cast<char *>(memory), size);
+  return mmap(memory, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != MAP_FAILED;
 }
 
 void InputFile::reserve(size_t capacity) {
@@ -82,8 +113,7 @@ InputFile::~InputFile() {
 }
 
 std::optional<off_t> InputFile::offsetOf(StringRef part) const {
-  bool isInside =
-      mappedSize && part.size() >= block && part.begin() >= contents.begin() && part.end() <= contents.end();
+  bool isInside = mappedSize && part.size() >= block && contains(part);
   return isInside ? std::optional(part.begin() - contents.begin()) : std::nullopt;
 }
 

@@ -10,19 +10,27 @@ class InputFile {
 public:
   static constexpr size_t padding = 64;
 
-  /// "-" is standard input. Fails if the file cannot be read.
+  /// A copy of what the file holds now. "-" is standard input. Fails if the file cannot be read.
+  static std::shared_ptr<InputFile> read(StringRef path);
+  /// As `read`, but a large file is mapped and must not change meanwhile. That suits commands, and not libraries.
   static std::shared_ptr<InputFile> open(StringRef path);
   static std::shared_ptr<InputFile> copyOf(StringRef bytes);
+  /// What `write` writes, mapped from a nameless temporary file, so that it takes memory only while it is read.
+  /// Where there is no room for such a file, `write` is called again and the bytes stay in memory.
+  static std::shared_ptr<InputFile> spool(function_ref<void(llvm::raw_ostream &)> write);
   InputFile(const InputFile &) = delete;
   ~InputFile();
 
   StringRef bytes() const { return contents; }
+  bool contains(StringRef part) const { return part.begin() >= contents.begin() && part.end() <= contents.end(); }
   /// Gives back the memory under `part`, if it is long. It stays readable.
   void release(StringRef part) const;
 
 private:
   friend class OutputFile;
   InputFile() = default;
+  static std::shared_ptr<InputFile> open(StringRef path, bool mayMap);
+  bool map(size_t size);
   void reserve(size_t capacity);
   void setSize(size_t size);
   /// Where a long part is in the file, if it is mapped from there.

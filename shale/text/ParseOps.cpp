@@ -1,4 +1,5 @@
 // Reads ops in custom and generic form, and whole files.
+#include "shale/support/Storage.h"
 #include "shale/text/ReadAhead.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -129,7 +130,7 @@ void rejectWideEncodings(const Source &source) {
 
 Handle parseWhole(Context &context, StringRef text, function_ref<Handle(Parser &)> parse) {
   std::shared_ptr<InputFile> file = InputFile::copyOf(text);
-  context.keep(file);
+  context.storage().keep(file);
   Parser p(context, file->bytes(), context.addSource("<string>", file->bytes()).start);
   Handle handle;
   withDeepStack([&] { handle = parse(p); });

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,3 +140,47 @@ def test_check():
 def test_the_command():
     done = subprocess.run([sys.executable, "-m", "shale", "opt"], input=ADD, capture_output=True, text=True)
     assert done.stdout.strip() == str(shale.parse(ADD)).strip()
+
+
+def with_weights(weights):
+    """A product with `weights`, plus the row of them that an argument picks."""
+    size = len(weights)
+    square, row = f"tensor<{size}x{size}xf32>", f"tensor<1x{size}xf32>"
+    return f"""
+    func.func @main(%x: {row}, %i: index) -> {row} {{
+      %w = arith.constant dense<"0x{weights.tobytes().hex()}"> : {square}
+      %picked = tensor.extract_slice %w[%i, 0] [1, {size}] [1, 1] : {square} to {row}
+      %y = linalg.matmul ins(%x, %w : {row}, {square}) outs(%picked : {row}) -> {row}
+      return %y : {row}
+    }}"""
+
+
+@pytest.mark.parametrize("form", ["text", "bytecode"])
+def test_a_file_may_be_overwritten_once_it_is_read(tmp_path, form):
+    weights = np.arange(256 * 256, dtype=np.float32).reshape(256, 256) % 7
+    text, path = with_weights(weights), tmp_path / "net"
+    path.write_bytes(text.encode() if form == "text" else shale.parse(text).bytecode())
+    module, program = shale.load(path), shale.compile(path)
+    path.write_bytes(b"")
+    assert str(module) == str(shale.parse(text))
+    x = np.ones((1, 256), np.float32)
+    for each in (program, pickle.loads(pickle.dumps(program))):
+        np.testing.assert_array_equal(each(x, 3), x @ weights + weights[3])
+
+
+def test_a_program_holds_its_weights_once():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+    weights = np.random.default_rng(0).standard_normal((3072, 3072), np.float32)
+    bytecode = shale.parse(with_weights(weights)).bytecode()
+    shale.compile(with_weights(weights[:64, :64]))
+    before = resident()
+    program = shale.compile(bytecode)
+    np.testing.assert_array_equal(program(np.zeros((1, 3072), np.float32), 5)[0], weights[5])
+    assert resident() - before < 1.3 * weights.nbytes
+
+
+def test_compiling_needs_no_temporary_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(shale.compile(ADD)))(GRID, GRID), 2 * GRID)

@@ -52,9 +52,9 @@ std::vector<Verdict> carryOut(Context &context, const CheckRequest &r) {
   Pipeline pipeline = Pipeline::parse(r.pipeline);
   if (r.paths.size() > (pipeline.empty() ? 2 : 1))
     fail({}, "expected one file and passes, or two files, but found ", counted(r.paths.size(), "file"));
-  Op module = loadFile(context, r.paths.empty() ? "-" : r.paths[0]);
+  Op module = loadMapped(context, r.paths.empty() ? "-" : r.paths[0]);
   if (r.paths.size() == 2)
-    return checker::checkModules(module, loadFile(context, r.paths[1]), inputName(r.paths[1]), r.options);
+    return checker::checkModules(module, loadMapped(context, r.paths[1]), inputName(r.paths[1]), r.options);
   return pipeline.empty() ? checker::checkNative(module, r.compile, r.options)
                           : checker::checkPasses(module, pipeline, r.options);
 }

@@ -5,6 +5,7 @@
 #include "shale/tools/common/Progress.h"
 #include "shale/tools/opt/Driver.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/Format.h>
 
@@ -89,15 +90,17 @@ void whileCompiling(const CompileOptions &options, function_ref<void()> work) {
   withProgress(options.explanation || options.observer ? "" : "Compiling", work);
 }
 
-int withModule(StringRef path, function_ref<void(Op)> body) {
+Op loadMapped(Context &context, StringRef path) { return load(context, InputFile::open(path), inputName(path)); }
+
+int withModule(StringRef path, function_ref<void(Op, std::unique_ptr<Context> &)> body) {
+  auto context = std::make_unique<Context>();
   // The process is about to end, so freeing the IR would only cost time.
-  auto *context = new Context;
-  llvm::BuryPointer(context);
+  llvm::scope_exit abandon([&] { llvm::BuryPointer(std::move(context)); });
   context->allowsUnregisteredDialects = true;
   try {
     Op module;
-    withProgress(path == "-" ? "" : "Reading", [&] { module = loadFile(*context, path); });
-    body(module);
+    withProgress(path == "-" ? "" : "Reading", [&] { module = loadMapped(*context, path); });
+    body(module, context);
     return 0;
   } catch (const Error &error) {
     std::fflush(stdout);

@@ -90,7 +90,7 @@ int compile(ArrayRef<char *> arguments) {
   }
   Product product = chooseProduct(options);
   backend::Machine machine = backend::Machine::get(options.target, options.cpu);
-  return withModule(options.path, [&](Op module) {
+  return withModule(options.path, [&](Op module, std::unique_ptr<Context> &) {
     auto work = [&] { write(module, options, machine, product); };
     options.output == "-" ? work() : whileCompiling(options.compile, work);
   });

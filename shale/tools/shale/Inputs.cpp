@@ -102,14 +102,14 @@ Array randomArray(Type type, StringRef shape, uint64_t seed) {
 }
 
 /// A .npz file's members are matched in the order they were saved.
-void addArguments(std::vector<Array> &arguments, func::Func function, StringRef input) {
+void addArguments(std::vector<Array> &arguments, FunctionType function, StringRef input) {
   if (input.ends_with(".npy") || input.ends_with(".npz") || input.contains('/') ||
       (input != "random" && input.contains('.') && llvm::sys::fs::is_regular_file(input))) {
     for (NamedArray &member : readNumPy(function.context(), input, InputFile::open(input)->bytes()))
       arguments.push_back(std::move(member.array));
     return;
   }
-  ArrayRef<Type> types = function.type().inputs();
+  ArrayRef<Type> types = function.inputs();
   if (arguments.size() >= types.size())
     return arguments.push_back({});
   Type type = types[arguments.size()];
@@ -122,16 +122,16 @@ void addArguments(std::vector<Array> &arguments, func::Func function, StringRef 
 
 } // namespace
 
-std::vector<Array> readArguments(func::Func function, ArrayRef<std::string> inputs) {
+std::vector<Array> readArguments(StringRef name, FunctionType type, ArrayRef<std::string> inputs) {
   std::vector<Array> arguments;
   for (const std::string &input : inputs) {
     try {
-      addArguments(arguments, function, input);
+      addArguments(arguments, type, input);
     } catch (const Error &error) {
-      fail({}, "argument ", arguments.size(), " of @", function.name().text(), ": ", error.message);
+      fail({}, "argument ", arguments.size(), " of @", name, ": ", error.message);
     }
   }
-  checkArguments(function.name().text(), function.type(), arguments);
+  checkArguments(name, type, arguments);
   return arguments;
 }
 

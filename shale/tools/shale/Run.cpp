@@ -97,7 +97,7 @@ void reportCrashes() {
     });
 }
 
-void execute(Op module, RunOptions &options, double start) {
+void execute(Op module, std::unique_ptr<Context> &context, RunOptions &options, double start) {
   func::Func function = findEntry(module, options.entry);
   std::string name = function.name().text().str();
   ArrayRef<Type> resultTypes = function.type().results();
@@ -105,7 +105,10 @@ void execute(Op module, RunOptions &options, double start) {
     fail({}, "@", name, " has ", counted(resultTypes.size(), "result"), ", but --output was given ",
          counted(options.outputs.size(), "time"));
   double compileTime = nowInMilliseconds() - start;
-  std::vector<Array> arguments = readArguments(function, options.inputs);
+  // Native code needs none of the IR, so its arguments belong to the context that takes the IR's place.
+  auto heir = std::make_unique<Context>();
+  std::vector<Array> arguments =
+      readArguments(name, options.interprets ? function.type() : typeIn(*heir, function.type()), options.inputs);
   std::list<OutputFile> files(options.outputs.begin(), options.outputs.end());
 
   start = nowInMilliseconds();
@@ -118,6 +121,9 @@ void execute(Op module, RunOptions &options, double start) {
     options.compile.entries = {name};
     options.compile.distinctArguments = true;
     whileCompiling(options.compile, [&] { program.emplace(module, options.compile); });
+    program->moveTo(*heir);
+    context = std::move(heir);
+    trimMemory();
     reportCrashes();
   }
   compileTime += nowInMilliseconds() - start;
@@ -162,7 +168,7 @@ int run(ArrayRef<char *> arguments) {
     return 0;
   }
   double start = nowInMilliseconds();
-  return withModule(options.path, [&](Op module) { execute(module, options, start); });
+  return withModule(options.path, [&](Op module, auto &context) { execute(module, context, options, start); });
 }
 
 } // namespace shale::command
