@@ -1,4 +1,5 @@
-# A thin front for the CMake presets. `make test PRESET=sanitize` tests under ASan and UBSan.
+# A thin front for the CMake presets. `make test PRESET=sanitize` tests under ASan and UBSan, and PRESET=threads
+# under TSan.
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 VENV := .venv

@@ -80,18 +80,18 @@ public:
 
   /// A constant that is in storage, and already laid out as it must be, is used where it is.
   void bind(llvmir::Global global) {
-    size_t bytes = llvmir::bytesOf(global.type().value()),
-           alignment = std::max<size_t>(global.alignment().value_or(1), 64);
+    size_t bytes = llvmir::bytesOf(global.type().value());
     auto dense = global.value().as<DenseAttr>();
     const char *data =
         dense && global.isConstant() && dense.blob()->size() == bytes ? dense.blob()->bytes().data() : nullptr;
-    if (!data || !llvm::isAddrAligned(llvm::Align(alignment), data) ||
+    if (!data || !llvm::isAddrAligned(leastAlignment(global), data) ||
         !global.context().storage().holds({data, bytes})) {
-      void *memory = std::calloc(bytes + alignment, 1);
+      llvm::Align alignment = std::max(leastAlignment(global), cacheLine);
+      void *memory = std::calloc(bytes + alignment.value(), 1);
       if (!memory)
         global.fail("needs ", bytes, " bytes, which is more memory than there is");
       owned.emplace_back(memory, std::free);
-      char *aligned = static_cast<char *>(memory) + llvm::offsetToAlignedAddr(memory, llvm::Align(alignment));
+      char *aligned = static_cast<char *>(memory) + llvm::offsetToAlignedAddr(memory, alignment);
       writeInitialValue(global, aligned);
       data = aligned;
     }

@@ -161,6 +161,8 @@ void Translator::initialize(ir::Global op, llvm::GlobalVariable &variable) {
   std::string bytes(ir::bytesOf(op.type().value()), 0);
   writeInitialValue(op, bytes.data());
   variable.replaceInitializer(llvm::ConstantDataArray::getString(context, bytes, false));
+  if (!op.value().is<StringAttr>())
+    variable.setAlignment(std::max(leastAlignment(op), cacheLine));
 }
 
 llvm::GlobalObject *Translator::declare(Op symbol) {
@@ -172,8 +174,7 @@ llvm::GlobalObject *Translator::declare(Op symbol) {
     auto *variable = new llvm::GlobalVariable(target, translate(global.type().value()), global.isConstant(),
                                               llvm::GlobalValue::ExternalLinkage, nullptr, name);
     if (global.value())
-      variable->setAlignment(
-          llvm::Align(std::max(global.alignment().value_or(1), int64_t{global.value().is<StringAttr>() ? 1 : 64})));
+      variable->setAlignment(leastAlignment(global));
     if (isSmallConstant(global)) {
       initialize(global, *variable);
       variable->setLinkage(llvm::GlobalValue::PrivateLinkage);
@@ -427,6 +428,15 @@ std::string linkName(Op symbol) {
 bool isSmallConstant(ir::Global global) {
   constexpr int64_t smallBytes = 256;
   return global.isConstant() && global.value() && ir::bytesOf(global.type().value()) <= smallBytes;
+}
+
+llvm::Align leastAlignment(ir::Global global) {
+  if (global.value().is<StringAttr>())
+    return llvm::Align(global.alignment().value_or(1));
+  auto dense = global.value().as<DenseAttr>();
+  bool holdsScalars = dense && global.isConstant() && ir::bytesOf(dense.type().element()) <= 8;
+  uint64_t natural = holdsScalars ? ir::bytesOf(dense.type().element()) : cacheLine.value();
+  return llvm::Align(std::max<uint64_t>(global.alignment().value_or(1), natural));
 }
 
 void writeInitialValue(ir::Global global, char *memory) {

@@ -4,6 +4,8 @@
 #include "shale/backend/Machine.h"
 #include "shale/dialect/llvm/Ops.h"
 
+#include <llvm/Support/Alignment.h>
+
 namespace llvm {
 class LLVMContext;
 class Module;
@@ -20,6 +22,10 @@ inline constexpr StringRef definedPrefix = "program.";
 std::unique_ptr<llvm::Module> translate(Op module, ArrayRef<Op> symbols, llvm::LLVMContext &context,
                                         const llvm::TargetMachine &machine);
 bool isSmallConstant(llvmir::Global global);
+/// What code may assume of a global's address. A constant asks for little, so that it can be read where a file has it.
+llvm::Align leastAlignment(llvmir::Global global);
+/// Where there is a choice, a global starts on one of these.
+inline constexpr llvm::Align cacheLine = llvm::Align::Constant<64>();
 /// Writes a global's initial value, as compiled code expects it, over zeros.
 void writeInitialValue(llvmir::Global global, char *memory);
 

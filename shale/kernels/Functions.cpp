@@ -68,8 +68,7 @@ Value FunctionWriter::globalFor(Builder &builder, DenseAttr data) {
   if (!name) {
     name = freshSymbolName(module, concat("shale_constant", symbols++));
     builder.atEnd(module.entryBlock())
-        .create(memref::global,
-                {name, StringAttr::get(module.context(), "private"), TypeAttr::get(type), data, true, alignment});
+        .create(memref::global, {name, StringAttr::get(module.context(), "private"), TypeAttr::get(type), data, true});
   }
   return builder.create(memref::getGlobal, {SymbolRefAttr::get(name), type});
 }

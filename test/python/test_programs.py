@@ -142,14 +142,14 @@ def test_the_command():
     assert done.stdout.strip() == str(shale.parse(ADD)).strip()
 
 
-def with_weights(weights):
-    """A product with `weights`, plus the row of them that an argument picks."""
+def with_weights(weights, picked="%i"):
+    """A product with `weights`, plus the row of them that is `picked`."""
     size = len(weights)
     square, row = f"tensor<{size}x{size}xf32>", f"tensor<1x{size}xf32>"
     return f"""
     func.func @main(%x: {row}, %i: index) -> {row} {{
       %w = arith.constant dense<"0x{weights.tobytes().hex()}"> : {square}
-      %picked = tensor.extract_slice %w[%i, 0] [1, {size}] [1, 1] : {square} to {row}
+      %picked = tensor.extract_slice %w[{picked}, 0] [1, {size}] [1, 1] : {square} to {row}
       %y = linalg.matmul ins(%x, %w : {row}, {square}) outs(%picked : {row}) -> {row}
       return %y : {row}
     }}"""
@@ -173,11 +173,11 @@ def test_a_program_holds_its_weights_once():
         return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
     weights = np.random.default_rng(0).standard_normal((3072, 3072), np.float32)
-    bytecode = shale.parse(with_weights(weights)).bytecode()
+    bytecode = shale.parse(with_weights(weights, picked=5)).bytecode()
     shale.compile(with_weights(weights[:64, :64]))
     before = resident()
     program = shale.compile(bytecode)
-    np.testing.assert_array_equal(program(np.zeros((1, 3072), np.float32), 5)[0], weights[5])
+    np.testing.assert_array_equal(program(np.zeros((1, 3072), np.float32), 0)[0], weights[5])
     assert resident() - before < 1.3 * weights.nbytes
 
 
