@@ -20,6 +20,7 @@ HEADS: dict[str, tuple[str, str, dict[str, bool]]] = {
 class Model:
     source: str
     task: Literal["classify", "encode", "predict"]
+    has_attention: bool = True
 
     @property
     def takes_images(self) -> bool:
@@ -45,6 +46,8 @@ class Model:
 
         import transformers
 
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         kind, output, options = HEADS[self.task]
         names = ["pixel_values"] if self.takes_images else ["input_ids", "attention_mask"]
 
@@ -74,8 +77,8 @@ class Model:
 
 
 MODELS = {
-    "resnet18": Model("timm/resnet18.a1_in1k", "classify"),
-    "resnet50": Model("microsoft/resnet-50", "classify"),
+    "resnet18": Model("timm/resnet18.a1_in1k", "classify", has_attention=False),
+    "resnet50": Model("microsoft/resnet-50", "classify", has_attention=False),
     "minilm": Model("sentence-transformers/all-MiniLM-L6-v2", "encode"),
     "distilgpt2": Model("distilbert/distilgpt2", "predict"),
     "vit": Model("google/vit-base-patch16-224", "classify"),
