@@ -5,7 +5,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 VENV := .venv
 SOURCES = $(shell find shale test examples python -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
 
-.PHONY: build test-programs test test-models demo lint format fuzz bench docs package setup clean
+.PHONY: build test-programs test peers test-models bench bench-docs demo lint format fuzz docs package setup clean
 
 build: setup
 	cmake --preset $(PRESET) --log-level=WARNING
@@ -21,14 +21,25 @@ test-programs: setup $(VENV)/installed
 test: test-programs
 	ctest --preset $(PRESET)
 
-# Needs micromamba, and downloads PyTorch, the exporters and five models.
-MODELS := $(CURDIR)/build-models
-test-models: export PYTHONPATH := $(CURDIR)/build/python
-test-models: setup $(VENV)/installed $(MODELS)/installed
+# `test-models` and `bench` need micromamba. They download PyTorch, the other peers and five models.
+PEERS := build-peers
+PEER_PYTHON := PYTHONPATH=$(CURDIR)/build/python:$(CURDIR)/bench $(PEERS)/env/bin/python -B
+
+peers: setup $(VENV)/installed $(PEERS)/installed
 	cmake --preset release --log-level=WARNING -DSHALE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
-	cmake --build --preset release --target shale shale-python
-	$(MODELS)/env/bin/python -B -m pytest -q -p no:cacheprovider test/models
-	$(MODELS)/env/bin/python -B test/models/measure.py
+	cmake --build --preset release --target shale shale-opt shale-python
+
+test-models: peers
+	$(PEER_PYTHON) -m pytest -q -p no:cacheprovider test/models
+
+bench: peers
+	scripts/install-dependencies mlir-22-tools
+	$(PEER_PYTHON) bench/time_all.py
+	$(VENV)/bin/python -B bench/time_opt.py --tool build/bin/shale-opt
+
+# Writes the last `make bench` into docs/performance.md and its chart.
+bench-docs: $(PEERS)/installed
+	$(PEER_PYTHON) bench/report.py --docs
 
 demo: build
 	$(BUILD)/bin/shale run examples/convnet.mlir --input random --benchmark
@@ -46,16 +57,6 @@ format: setup
 fuzz: setup
 	cmake --preset fuzz --log-level=WARNING
 	cmake --build --preset fuzz --target fuzz
-
-PEERS := build-peers
-bench: build $(VENV)/installed $(PEERS)/bin/python
-	scripts/install-dependencies mlir-22-tools
-	$(VENV)/bin/python -B bench/time_opt.py --tool $(BUILD)/bin/shale-opt
-	$(PEERS)/bin/python -B bench/time_kernels.py
-
-$(PEERS)/bin/python:
-	micromamba create --yes --quiet --prefix $(CURDIR)/$(PEERS) --channel conda-forge \
-	  python=3.12 numpy 'jaxlib=*=cpu*' jax pytorch-cpu
 
 docs: build
 	$(BUILD)/bin/shale-opt --print-reference >docs/reference.md
@@ -75,9 +76,8 @@ $(VENV)/installed: scripts/requirements.txt | setup
 	touch $@
 
 # PyPI's PyTorch brings gigabytes of CUDA. The Python version is that of the extension module.
-$(MODELS)/installed: test/models/requirements.txt | $(VENV)/installed
-	micromamba create --quiet --yes --prefix $(MODELS)/env --channel conda-forge pip pytorch-cpu=2.10 'torchvision=*=cpu*' \
-	  python=$$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
-	$(MODELS)/env/bin/pip install --quiet --requirement $<
-	rm -rf $(MODELS)/exports
+$(PEERS)/installed: bench/requirements.txt | $(VENV)/installed
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(PEERS)/env --channel conda-forge \
+	  pip pytorch-cpu=2.10 'torchvision=*=cpu*' python=$$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+	$(PEERS)/env/bin/pip install --quiet --requirement $<
 	touch $@
