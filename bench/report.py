@@ -16,7 +16,12 @@ from targets import Results
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = cache.FOLDER.parent / "results.json"
 PAGE, CHART = ROOT / "docs" / "performance.md", ROOT / "docs" / "performance.svg"
-RELATIONS: dict[object, str] = {operator.ge: "at least", operator.gt: "above", operator.le: "at most", operator.lt: "under"}
+RELATIONS: dict[object, str] = {
+    operator.ge: "at least",
+    operator.gt: "above",
+    operator.le: "at most",
+    operator.lt: "under",
+}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
