@@ -77,6 +77,9 @@ endif()
 # Only the libraries go into shared objects.
 set_target_properties(shale-opt shale PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 
+add_executable(shale-time-api EXCLUDE_FROM_ALL bench/Interfaces.cpp)
+target_link_libraries(shale-time-api PRIVATE shale_all)
+
 if(NOT SKBUILD)
   include(cmake/Install.cmake)
 endif()

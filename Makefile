@@ -3,7 +3,7 @@
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 VENV := .venv
-SOURCES = $(shell find shale test examples python -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
+SOURCES = $(shell find shale test examples python bench -name '*.cpp' -o -name '*.c' -o -name '*.h' 2>/dev/null)
 
 .PHONY: build test-programs test peers test-models bench bench-docs demo lint format fuzz docs package setup clean
 
@@ -46,7 +46,7 @@ demo: build
 
 lint: test-programs
 	clang-format-22 --dry-run --Werror $(SOURCES)
-	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) '^$(CURDIR)/(shale|test|python)/'
+	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) '^$(CURDIR)/(shale|test|python|bench)/'
 	clang-tidy-22 --quiet $(filter examples/%.cpp,$(SOURCES)) -- -std=c++20 -I. -isystem $$(llvm-config-22 --includedir)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy

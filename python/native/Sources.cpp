@@ -2,6 +2,8 @@
 #include "python/native/Bindings.h"
 #include "shale/bytecode/Load.h"
 
+#include <llvm/Support/FileSystem.h>
+
 namespace shale::python {
 namespace {
 
@@ -51,18 +53,22 @@ Snapshot takeSnapshot(nb::handle source, Keeping keeping) {
   if (!nb::hasattr(source, "__fspath__"))
     fail({}, "expected a shale.Module, MLIR as str or bytes, or a pathlib.Path, but got a ",
          nb::inst_name(source).c_str());
-  // Reading may wait for ever, as on a pipe.
   auto file = std::make_shared<std::shared_ptr<InputFile>>();
   std::string path = bytesOf(source.attr("__fspath__")()).c_str();
-  runInterruptibly(newContext(), [=] {
+  auto read = [=] {
     *file = keeping == Keeping::InMemory ? InputFile::read(path) : keepAs(keeping, InputFile::open(path)->bytes());
-  });
+  };
+  // A pipe may keep its reader waiting for ever.
+  llvm::sys::fs::is_regular_file(path) ? reporting(*newContext(), read) : runInterruptibly(newContext(), read);
   return {*file, inputName(path).str()};
 }
 
 Module readModule(const Snapshot &snapshot, std::shared_ptr<Context> context) {
   auto module = std::make_shared<Module>(Module{{context ? std::move(context) : newContext(), {}}});
-  runInterruptibly(module->context, [=] { module->target = load(*module->context, snapshot.file, snapshot.name); });
+  auto read = [=] { module->target = load(*module->context, snapshot.file, snapshot.name); };
+  constexpr size_t worthInterrupting = size_t{64} << 10;
+  snapshot.file->bytes().size() < worthInterrupting ? reporting(*module->context, read)
+                                                    : runInterruptibly(module->context, read);
   return *module;
 }
 
