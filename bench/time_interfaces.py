@@ -95,6 +95,10 @@ def measure(tools: Path, folder: Path, size: tuple[int, int, int]) -> list[dict[
     ]
 
 
+def milliseconds(time: float) -> str:
+    return np.format_float_positional(1e3 * time, precision=3, unique=False, fractional=False, trim="-")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tools", type=Path, default=Path("build/bin"), help="where shale and shale-time-api are")
@@ -104,7 +108,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             columns = measure(tools, Path(folder), size)
         for job in JOBS:
-            cells = [np.format_float_positional(1e3 * c[job], 3, False, False, "-") if job in c else "" for c in columns]
+            cells = [milliseconds(column[job]) if job in column else "" for column in columns]
             print("|", " | ".join([name, job, *cells]), "|", flush=True)
 
 
