@@ -166,6 +166,12 @@ Linear IndexForms::combine(NodeKind kind, const Linear &lhs, const Linear &rhs) 
   return add({.kind = Kind::Binary, .operands = {lhs, rhs}, .operation = kind});
 }
 
+Linear IndexForms::least(const Linear &a, const Linear &b) {
+  if (provesNonNegative(b - a))
+    return a;
+  return provesNonNegative(a - b) ? b : add({.kind = Kind::Least, .operands = {a, b}});
+}
+
 Linear IndexForms::extreme(Kind kind, AffineMap map, Values inputs) {
   SmallVector<Linear, 4> forms = of(inputs);
   SmallVector<Linear, 0> results;

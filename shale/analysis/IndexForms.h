@@ -63,6 +63,7 @@ public:
   /// `kind` is that of a binary affine expression.
   Linear combine(NodeKind kind, const Linear &lhs, const Linear &rhs);
   Linear multiply(const Linear &lhs, const Linear &rhs) { return combine(NodeKind::AffineMul, lhs, rhs); }
+  Linear least(const Linear &a, const Linear &b);
 
   /// The counters of an scf or affine loop, a structured op or a tensor.generate; nothing for other ops.
   std::optional<SmallVector<Counter, 2>> countersOf(Op loop);

@@ -4,6 +4,7 @@
 #include "shale/api/Program.h"
 #include "shale/dialect/complex/Ops.h"
 #include "shale/runtime/Builtins.h"
+#include "shale/runtime/Runtime.h"
 
 namespace shale::checker {
 namespace {
@@ -18,6 +19,7 @@ interpreter::Outcome callNatively(const Program &program, ArrayRef<Array> given)
   std::vector<Array> arguments;
   for (const Array &argument : given)
     arguments.push_back(argument.copy());
+  int64_t blocksBefore = shaleOutstandingBlocks();
   try {
     CapturedOutput capture(outcome.printout);
     for (const Array &result : program.call(program.functions().front(), arguments))
@@ -26,6 +28,7 @@ interpreter::Outcome callNatively(const Program &program, ArrayRef<Array> given)
     outcome.ending = interpreter::Ending::Undefined;
     outcome.error = error;
   }
+  outcome.leaks = shaleOutstandingBlocks() - blocksBefore;
   for (const Array &argument : arguments)
     outcome.arguments.emplace_back(interpreter::Observed{argument});
   return outcome;
@@ -48,7 +51,7 @@ Version native(Op module, CompileOptions options, std::string label) {
     }
     return callNatively(*program, arguments);
   };
-  return {std::move(label), call, isApproximate, true};
+  return {std::move(label), call, isApproximate, /*keepsGlobals=*/true, /*mustNotLeak=*/true};
 }
 
 } // namespace

@@ -19,7 +19,12 @@ SmallVector<func::Func> publicFunctions(Op module) {
 }
 
 /// Whether arrays can stand for values of this type.
-bool canPass(Type type) { return type.element().isScalar() && !(type.isMemRef() && !llvmir::loweredType(type)); }
+bool canPass(Type type) {
+  Type element = type.element(), lowered = llvmir::loweredType(element);
+  // An array keeps the parts of a complex number side by side, where compiled code pads an odd width.
+  bool isPadded = element.isComplex() && lowered && llvmir::bytesOf(lowered) != int64_t(storageBytes(element));
+  return element.isScalar() && !isPadded && !(type.isMemRef() && !llvmir::loweredType(type));
+}
 
 /// A tensor argument is the caller's, and is never written.
 void markEntry(func::Func function, bool distinctArguments) {
@@ -135,6 +140,7 @@ std::vector<EntryPoint> lowerForMachine(Op module, const CompileOptions &options
     if (options.observer)
       options.observer(name, module);
   };
+  dropLayoutsWithoutStrides(module);
   SmallVector<func::Func> functions = entryFunctions(module, options);
   std::vector<EntryPoint> entries;
   for (func::Func function : functions) {

@@ -3,6 +3,7 @@
 
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/bufferization/Ops.h"
+#include "shale/dialect/memref/Layout.h"
 #include "shale/dialect/memref/Ops.h"
 
 namespace shale::interpreter {
@@ -17,6 +18,8 @@ const View &allocateResult(Op op, ArrayRef<int64_t> sizes, Machine &machine, con
                            ArrayRef<int64_t> symbols = {}) {
   View view = allocateMemRef(op.result().type(), sizes, symbols);
   view.buffer->madeBy = op;
+  view.buffer->isOwed = op.is(memref::alloc, memref::realloc, bufferization::clone);
+  machine.liveBuffers += view.buffer->isOwed;
   checkFits(view, op.result().type());
   if (contents) {
     copy(*contents, view);
@@ -31,12 +34,13 @@ void runAlloc(memref::Alloc op, Machine &machine) {
     machine.addToScope(view.buffer);
 }
 
-void release(Op op, Buffer &buffer) {
+void release(Op op, Buffer &buffer, Machine &machine) {
   if (buffer.kind != Kind::Heap)
     undefined("frees memory that ", buffer.kind == Kind::Stack ? "is on the stack" : "is a global or a constant");
   if (buffer.releasedBy)
     throw Stop{Ending::Undefined, "frees memory twice", {{buffer.releasedBy.location(), "it was first freed here"}}};
   buffer.release(op);
+  machine.liveBuffers -= buffer.isOwed;
 }
 
 void runRealloc(memref::Realloc op, Machine &machine) {
@@ -45,7 +49,7 @@ void runRealloc(memref::Realloc op, Machine &machine) {
   const View &fresh = allocateResult(op, size, machine);
   int64_t kept = std::min(size, old.sizes[0]);
   copy(old.slice(0, kept), fresh.slice(0, kept));
-  release(op, *old.buffer);
+  release(op, *old.buffer, machine);
 }
 
 void runGetGlobal(memref::GetGlobal op, Machine &machine) {
@@ -177,7 +181,7 @@ void runPointer(Op op, Machine &machine) {
 
 const Meaning memrefOps[] = {
     {{&memref::alloc, &memref::alloca_}, runAlloc},
-    {memref::dealloc, [](Op op, Machine &machine) { release(op, *machine.view(op.operand(0)).buffer); }},
+    {memref::dealloc, [](Op op, Machine &machine) { release(op, *machine.view(op.operand(0)).buffer, machine); }},
     {memref::realloc, runRealloc},
     {memref::getGlobal, runGetGlobal},
     {memref::allocaScope,
@@ -251,7 +255,7 @@ void runDealloc(bufferization::Dealloc op, Machine &machine) {
     machine[result] = Datum::of(owned.contains(*retained.insert(machine.view(memref).buffer.get()).first));
   for (Buffer *buffer : owned)
     if (!retained.contains(buffer))
-      release(op, *buffer);
+      release(op, *buffer, machine);
 }
 
 const Meaning bufferizationOps[] = {
@@ -274,12 +278,16 @@ View allocateMemRef(Type type, ArrayRef<int64_t> sizes, ArrayRef<int64_t> symbol
     return View::allocate(elementBytes, sizes, Uninitialised);
 
   View view = View::over({}, 0, elementBytes, sizes);
-  bool hasSymbols = memref.layout().is<StridedLayoutAttr>() && !symbols.empty();
-  auto inBytes = [&](Size size) {
-    return wrappingMultiply(size.isStatic() ? size.value() : hasSymbols ? symbols.consume_front() : 0, elementBytes);
-  };
-  view.offset = inBytes(layout->offset);
-  llvm::transform(layout->strides, view.strides.begin(), inBytes);
+  bool hasSymbols = !symbols.empty() && !memref.hasIdentityLayout();
+  Indices terms;
+  if (hasSymbols)
+    terms = evaluateMap(AffineMap::get(type.context(), 0, symbols.size(), memref::offsetAndStrides(memref)), symbols);
+  else
+    for (Size term : llvm::concat<const Size>(Shape(layout->offset), Shape(layout->strides)))
+      terms.push_back(term.isStatic() ? term.value() : 0);
+  view.offset = wrappingMultiply(terms.front(), elementBytes);
+  for (auto [stride, term] : llvm::zip(view.strides, llvm::drop_begin(terms)))
+    stride = wrappingMultiply(term, elementBytes);
   if (view.count() == 0) {
     view.buffer = std::make_shared<Buffer>(0, Clean);
     return view;

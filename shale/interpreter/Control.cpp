@@ -284,7 +284,8 @@ Indices evaluateMap(AffineMap map, ArrayRef<int64_t> inputs, uint8_t *taint) {
     return expr.isConstant() ? expr.value() : inputs[expr.position() + (expr.isSymbol() ? map.numDims() : 0)];
   };
   auto combine = [&](AffineExpr expr, int64_t lhs, int64_t rhs) {
-    std::optional<int64_t> value = evaluateAffine(expr.kind(), lhs, rhs);
+    bool isValid = expr.isSum() || expr.isProduct() || rhs > 0;
+    std::optional<int64_t> value = isValid ? evaluateAffine(expr.kind(), lhs, rhs) : std::nullopt;
     if (value || (taint && *taint != Clean))
       return value.value_or(0);
     if (!expr.isSum() && !expr.isProduct())

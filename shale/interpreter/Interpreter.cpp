@@ -63,8 +63,12 @@ void callAndObserve(Op function, ArrayRef<Array> arguments, Machine &machine, Ou
       memrefs[parameter.index()] = machine[parameter];
     given.push_back(std::move(machine[parameter]));
   }
-  for (auto [result, type] : llvm::zip(machine.call(function, std::move(given)), functionType(function).results()))
+  for (auto [result, type] : llvm::zip(machine.call(function, std::move(given)), functionType(function).results())) {
     outcome.results.push_back(observe(result, type, machine));
+    if (type.isMemRef())
+      machine.liveBuffers -= std::exchange(result.view->buffer->isOwed, false);
+  }
+  outcome.leaks = machine.liveBuffers;
   for (auto [memref, parameter] : llvm::zip(memrefs, parameters)) {
     bool isLive = memref.view && !memref.view->buffer->releasedBy;
     outcome.arguments.push_back(isLive ? std::optional(observe(memref, parameter.type(), machine)) : std::nullopt);

@@ -49,6 +49,8 @@ struct Outcome {
   /// If it returned: the final contents of each memref argument, or nothing for other arguments and freed ones.
   std::vector<std::optional<Observed>> arguments;
   std::string printout;
+  /// If it returned: how many buffers it allocated, and neither freed nor returned.
+  int64_t leaks = 0;
   int64_t steps = 0;
 };
 

@@ -73,6 +73,8 @@ public:
 
   /// For an op to keep what it made on its first run: a global's memory, say.
   SideTable<std::optional<Datum>> kept;
+  /// The buffers that the program has allocated and must free.
+  int64_t liveBuffers = 0;
   int64_t nextAddress = int64_t{1} << 40;
 
 private:

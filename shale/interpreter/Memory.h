@@ -85,6 +85,8 @@ public:
   int64_t size;
   Kind kind = Kind::Heap;
   Op madeBy, releasedBy;
+  /// It counts among the machine's live buffers.
+  bool isOwed = false;
   /// What the program sees as its address; 0 until it asks.
   int64_t address = 0;
 

@@ -314,7 +314,8 @@ public:
   /// An index may run past its dimension, into the next row, but not past the last element of all.
   void move(ArrayRef<int64_t> lane, ArrayRef<int64_t> indices) {
     int64_t offset = memory.offsetOf(indices), bytes = memory.elementBytes;
-    if (offset < first || offset >= end || isTensor)
+    bool mayHaveWrapped = llvm::any_of(indices, [&](int64_t index) { return index > end || index < -end; });
+    if (offset < first || offset >= end || mayHaveWrapped || isTensor)
       memory.checkedOffsetOf(indices);
     memory.buffer->check(offset, bytes, writes);
     if (writes)

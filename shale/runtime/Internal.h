@@ -64,6 +64,7 @@ typedef struct {
   const ShaleOutput *output;
   bool inParallelLoop;
   char *stackLimit;
+  int64_t outstandingBlocks;
 } Thread;
 extern _Thread_local Thread shaleThread;
 

@@ -160,6 +160,8 @@ void shaleFree(void *memory, const char *place) {
   if (!memory)
     return;
   Call *call = shaleThread.call;
+  if (!call)
+    --shaleThread.outstandingBlocks;
   lock(&heap.locked);
   bool wasLive = call && erase(&call->live, memory), freedTwice = call && !wasLive && isKept(memory);
   if (wasLive)
@@ -171,7 +173,11 @@ void shaleFree(void *memory, const char *place) {
     shaleFail(place, "this buffer has already been freed", 0, 0, 0, 0);
 }
 
+int64_t shaleOutstandingBlocks(void) { return shaleThread.outstandingBlocks; }
+
 void shaleEndAllocations(Call *call, bool failed) {
+  if (!failed)
+    shaleThread.outstandingBlocks += call->live.count;
   if (call->live.count) {
     lock(&heap.locked);
     for (void **slot = call->live.slots; slot != call->live.slots + call->live.capacity; ++slot) {

@@ -42,6 +42,8 @@ void shaleParallelFor(ShaleTask task, void *captures, int64_t count, int64_t lea
 void *shaleAllocate(int64_t bytes, int64_t alignment, const char *place);
 /// Keeps the memory for later allocations, which then cause no page faults. Takes null, and anything from `malloc`.
 void shaleFree(void *memory, const char *place);
+/// The blocks that this thread's finished calls left allocated, less those that it has since given to shaleFree.
+int64_t shaleOutstandingBlocks(void);
 
 // Compiled libraries.
 

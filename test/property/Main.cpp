@@ -49,6 +49,23 @@ Property keepsMeaning(StringRef name, StringRef passes) {
           }};
 }
 
+interpreter::Outcome runMain(Op module) {
+  return interpreter::run(findSymbol(module, "main"), {}, {.maxSteps = 10'000'000, .capturesOutput = true});
+}
+
+/// Also, the output frees every buffer that it does not return.
+Property freesAll(StringRef name, StringRef passes) {
+  return {name.str(), [meaning = keepsMeaning(name, passes), pipeline = Pipeline::parse(passes)](Op module) {
+            if (std::string problem = meaning.test(module); !problem.empty())
+              return problem;
+            Mapping mapping;
+            Op changed = module.clone(mapping);
+            pipeline.run(changed);
+            int64_t leaks = runMain(changed).leaks;
+            return leaks == 0 ? std::string() : concat("the output leaks ", counted(leaks, "buffer"));
+          }};
+}
+
 std::vector<Property> allProperties() {
   std::vector<Property> properties = {
       {"reparse", reparses},
@@ -62,8 +79,8 @@ std::vector<Property> allProperties() {
   std::string bufferize = "one-shot-bufferize{bufferize-function-boundaries}";
   properties.push_back(keepsMeaning("merge-blocks", "canonicalize{region-simplify=aggressive top-down=false}"));
   properties.push_back(keepsMeaning("bufferize", bufferize));
-  properties.push_back(keepsMeaning("deallocate", "eliminate-empty-tensors," + bufferize +
-                                                      ",buffer-deallocation-pipeline,convert-bufferization-to-memref"));
+  properties.push_back(freesAll("deallocate", "eliminate-empty-tensors," + bufferize +
+                                                  ",buffer-deallocation-pipeline,convert-bufferization-to-memref"));
   properties.push_back(
       keepsMeaning("lower", bufferize + ",convert-linalg-to-loops,convert-vector-to-scf,expand-strided-metadata,"
                                         "lower-affine,convert-scf-to-cf,canonicalize"));
@@ -79,11 +96,7 @@ std::string problemOf(const Property &property, Op module) {
   }
 }
 
-bool isDefined(Op module) {
-  interpreter::Outcome outcome =
-      interpreter::run(findSymbol(module, "main"), {}, {.maxSteps = 10'000'000, .capturesOutput = true});
-  return outcome.ending == interpreter::Ending::Returned;
-}
+bool isDefined(Op module) { return runMain(module).ending == interpreter::Ending::Returned; }
 
 uint64_t currentSeed = 0;
 StringRef currentProperty;

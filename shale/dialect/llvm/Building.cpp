@@ -113,6 +113,22 @@ Value Lowering::member(Value aggregate, ArrayRef<int64_t> position) {
   return create(extractValue, {aggregate, position, type});
 }
 
+ValueList Lowering::members(Value aggregate) {
+  ValueList found(memberCount(aggregate.type()));
+  size_t missing = found.size();
+  for (InsertValue insertion;
+       missing > 0 && (insertion = aggregate.producer(insertValue)) && insertion.position().size() == 1;
+       aggregate = insertion.container())
+    if (Value &latest = found[insertion.position().front()]; !latest) {
+      latest = insertion.value();
+      --missing;
+    }
+  for (auto [index, value] : llvm::enumerate(found))
+    if (!value)
+      value = member(aggregate, int64_t(index));
+  return found;
+}
+
 Value Lowering::withMember(Value aggregate, ArrayRef<int64_t> position, Value value) {
   return position.empty() ? value : create(insertValue, {aggregate, value, position});
 }
@@ -138,10 +154,13 @@ Value Lowering::splat(Type row, Value scalar) {
 Value Lowering::mapRows(Type type, Values operands, function_ref<Value(Type, Values)> body) {
   if (!isArray(type))
     return body(type, operands);
+  auto parts = llvm::map_to_vector<3>(operands, [&](Value operand) {
+    return isArray(operand.type()) ? members(operand) : ValueList(memberCount(type), operand);
+  });
   ValueList rows;
   for (int64_t index : llvm::seq(memberCount(type))) {
-    auto pick = [&](Value operand) { return isArray(operand.type()) ? member(operand, index) : operand; };
-    rows.push_back(mapRows(type.child<Type>(0), llvm::map_to_vector(operands, pick), body));
+    auto picked = llvm::map_to_vector(parts, [&](const ValueList &part) { return part[index]; });
+    rows.push_back(mapRows(type.child<Type>(0), picked, body));
   }
   return aggregate(type, rows);
 }
@@ -214,6 +233,11 @@ Value Lowering::stackSlot(Type type, int64_t count, std::optional<int64_t> align
   return after(size.producer()).create(alloca_, {size, TypeAttr::get(type), alignment, pointer});
 }
 
+Value Lowering::scratch(Type type) {
+  Value &slot = scratchSlots[type];
+  return slot = slot ? slot : stackSlot(type);
+}
+
 void Lowering::repeat(ValueList carried, function_ref<Value(ValueList &)> body) {
   Block &before = *block(), &after = before.splitAt(position()), &loop = Block::create(context());
   before.region()->insert(loop, &after);
@@ -231,8 +255,8 @@ Value Lowering::pack(const Descriptor &parts) {
   Value packed =
       aggregate(loweredType(MemRefType::get(shape, i64)), {parts.allocated, parts.aligned, integer(parts.offset)});
   for (int64_t dimension : llvm::seq(std::ssize(shape))) {
-    packed = withMember(packed, {3, dimension}, integer(parts.sizes[dimension]));
-    packed = withMember(packed, {4, dimension}, integer(parts.strides[dimension]));
+    packed = withMember(packed, {sizesAt, dimension}, integer(parts.sizes[dimension]));
+    packed = withMember(packed, {stridesAt, dimension}, integer(parts.strides[dimension]));
   }
   return packed;
 }
@@ -242,10 +266,10 @@ Descriptor Lowering::unpack(Value packed, MemRefType type) {
     return known.isStatic() ? Mixed(known.value()) : member(packed, position);
   };
   StridedLayout layout = *type.strided();
-  Descriptor parts{member(packed, 0), member(packed, 1), part(layout.offset, 2)};
+  Descriptor parts{member(packed, allocatedAt), member(packed, alignedAt), part(layout.offset, offsetAt)};
   for (int64_t dimension : llvm::seq(type.rank())) {
-    parts.sizes.push_back(part(type.size(dimension), {3, dimension}));
-    parts.strides.push_back(part(layout.strides[dimension], {4, dimension}));
+    parts.sizes.push_back(part(type.size(dimension), {sizesAt, dimension}));
+    parts.strides.push_back(part(layout.strides[dimension], {stridesAt, dimension}));
   }
   if (!type.layout())
     parts.strides = denseStrides(parts.sizes);

@@ -8,61 +8,90 @@ namespace {
 
 using arith::IntPredicate;
 
-/// Visits the position of each member of a memref's descriptor, in the order in which they are passed. A compact
-/// function is passed only what the type leaves open, and cannot free its arguments.
-void visitPassedParts(Type type, bool isCompact, function_ref<void(ArrayRef<int64_t>)> visit) {
+/// How a function takes memrefs.
+enum class Convention : uint8_t {
+  /// Each member of the descriptor.
+  Whole,
+  /// Only what the type leaves open. The function cannot free its arguments.
+  Compact,
+  /// A pointer to the elements, of results too. The type must leave nothing open.
+  Bare,
+};
+
+/// `function` is null for a call through a pointer.
+Convention conventionOf(Op function, const LoweringOptions &options) {
+  if (function && (function.findAttr(kernelAttr) || function.findAttr(taskAttr)))
+    return Convention::Compact;
+  return options.usesBarePointers || (function && function.findAttr(barePointersAttr)) ? Convention::Bare
+                                                                                       : Convention::Whole;
+}
+
+void requireBarePointersSuffice(Op op, ArrayRef<Type> types) {
+  for (Type type : types) {
+    std::optional<StridedLayout> layout = type.is<MemRefType>() ? type.cast<MemRefType>().strided() : std::nullopt;
+    op.require(!type.isMemRef() || (layout && type.hasStaticShape() && layout->offset.isStatic() &&
+                                    (!type.cast<MemRefType>().layout() || isStatic(layout->strides))),
+               "cannot pass ", type, " as a bare pointer, which holds no sizes, strides or offset");
+  }
+}
+
+/// Visits the position of each member of a memref's descriptor that is passed, in order.
+void visitPassedParts(Type type, Convention convention, function_ref<void(ArrayRef<int64_t>)> visit) {
   if (!type.isMemRef())
     return visit({});
+  bool isCompact = convention != Convention::Whole;
   if (!isCompact || !type.isRanked())
-    visit(0);
-  visit(1);
+    visit(allocatedAt);
+  visit(alignedAt);
   if (!type.isRanked())
     return;
   auto memref = type.cast<MemRefType>();
   StridedLayout layout = *memref.strided();
   if (!isCompact || layout.offset.isDynamic())
-    visit(2);
+    visit(offsetAt);
   for (int64_t dimension : llvm::seq(type.rank()))
     if (!isCompact || type.size(dimension).isDynamic())
-      visit({3, dimension});
+      visit({sizesAt, dimension});
   for (int64_t dimension : llvm::seq(type.rank()))
     if (!isCompact || (memref.layout() && layout.strides[dimension].isDynamic()))
-      visit({4, dimension});
+      visit({stridesAt, dimension});
 }
 
-bool isCompact(Op function) { return function && (function.findAttr(kernelAttr) || function.findAttr(taskAttr)); }
-
-/// Several results are one struct.
-Types packedResults(Context &context, ArrayRef<Type> results) {
-  Types types = llvm::map_to_vector<4>(results, loweredType);
-  return types.size() > 1 ? Types{structType(context, types)} : types;
-}
-
-FunctionType loweredSignature(FunctionType type, bool compact) {
-  Types inputs;
-  for (Type input : type.inputs())
-    visitPassedParts(input, compact,
-                     [&](auto position) { inputs.push_back(memberType(loweredType(input), position)); });
-  return FunctionType::get(type.context(), inputs, packedResults(type.context(), type.results()));
-}
-
-/// The arguments of a call, from lowered values of these original types.
-ValueList flatten(Lowering &l, Values values, ArrayRef<Type> types, bool compact = false) {
-  ValueList flat;
-  for (auto [value, type] : llvm::zip(values, types))
-    visitPassedParts(type, compact, [&](auto position) { flat.push_back(l.member(value, position)); });
+Types flatTypes(ArrayRef<Type> types, Convention convention) {
+  Types flat;
+  for (Type type : types)
+    visitPassedParts(type, convention, [&](auto position) { flat.push_back(memberType(loweredType(type), position)); });
   return flat;
 }
 
-ValueList unflatten(Lowering &l, Values flat, ArrayRef<Type> types, bool compact = false) {
+/// Several results are one struct.
+Types packedResults(Context &context, ArrayRef<Type> results, Convention convention) {
+  Types types =
+      convention == Convention::Bare ? flatTypes(results, convention) : Types(llvm::map_range(results, loweredType));
+  return types.size() > 1 ? Types{structType(context, types)} : types;
+}
+
+/// The arguments of a call, from lowered values of these original types.
+ValueList flatten(Lowering &l, Values values, ArrayRef<Type> types, Convention convention = Convention::Whole) {
+  ValueList flat;
+  for (auto [value, type] : llvm::zip(values, types))
+    visitPassedParts(type, convention, [&](auto position) { flat.push_back(l.member(value, position)); });
+  return flat;
+}
+
+ValueList unflatten(Lowering &l, Values flat, ArrayRef<Type> types, Convention convention = Convention::Whole) {
   ValueList values;
   auto next = flat.begin();
   for (Type type : types) {
-    Value value = compact ? l.zeroOf(loweredType(type)) : l.poisonOf(loweredType(type));
-    visitPassedParts(type, compact, [&](auto position) { value = l.withMember(value, position, *next++); });
+    Value value = convention == Convention::Whole ? l.poisonOf(loweredType(type)) : l.zeroOf(loweredType(type));
+    visitPassedParts(type, convention, [&](auto position) { value = l.withMember(value, position, *next++); });
     // A descriptor that is passed on whole needs the parts that the type stands for too.
-    if (auto memref = type.as<MemRefType>(); memref && compact)
-      value = l.pack(l.unpack(value, memref));
+    if (auto memref = type.as<MemRefType>(); memref && convention != Convention::Whole) {
+      Descriptor parts = l.unpack(value, memref);
+      if (convention == Convention::Bare)
+        parts.allocated = parts.aligned;
+      value = l.pack(parts);
+    }
     values.push_back(value);
   }
   return values;
@@ -72,10 +101,10 @@ Op callFunction(Lowering &l, Func callee, Values arguments) {
   return l.create(call, {SymbolRefAttr::get(callee.name()), arguments, functionType(callee).results()});
 }
 
-ValueList unpackResults(Lowering &l, Op call, size_t count) {
-  if (count <= 1)
-    return call.results().toList();
-  return llvm::map_to_vector<6>(llvm::seq<int64_t>(count), [&](int64_t index) { return l.member(call, index); });
+/// What a call returns, as lowered values of these original types.
+ValueList unpackResults(Lowering &l, Op call, ArrayRef<Type> types, Convention convention) {
+  ValueList results = types.size() <= 1 ? call.results().toList() : l.members(call);
+  return convention == Convention::Bare ? unflatten(l, results, types, convention) : results;
 }
 
 /// An unranked memref points to a descriptor on the stack, so one that is returned travels on the heap.
@@ -144,15 +173,21 @@ void addCInterface(Lowering &outer, Func function, FunctionType original) {
 /// Loads, or stores `value`. A vector's lanes are consecutive, each as it would be in a memref.
 Value transfer(Lowering &l, Value address, Type type, Value value = {}) {
   int64_t position = 0;
-  auto transferOne = [&](Type scalar, Values given) {
-    Value at = l.offsetBy(address, position++, scalar);
-    return value ? (l.storeTo(at, given[0]), given[0]) : l.loadFrom(at, scalar);
+  auto transferWhole = [&](Type part, Values given) {
+    Value at = l.offsetBy(address, position, part.element());
+    position += part.elementCount().value();
+    if (!value)
+      return l.loadFrom(at, part);
+    l.storeTo(at, given[0]);
+    return given[0];
   };
-  return l.mapRows(type, value ? Values(value) : Values(),
-                   [&](Type row, Values rows) { return l.mapLanes(row, rows, transferOne); });
+  return l.mapRows(type, value ? Values(value) : Values(), [&](Type row, Values rows) {
+    bool isPadded = row.isVector() && row.element().width() != 8 * bytesOf(row.element());
+    return isPadded ? l.mapLanes(row, rows, transferWhole) : transferWhole(row, rows);
+  });
 }
 
-void addEntry(Lowering &outer, Func function, FunctionType original) {
+void addEntry(Lowering &outer, Func function, FunctionType original, Convention convention) {
   Func entry = declareFunction(outer, entryName(function.name().text()), outer.pointer, {});
   defineFunction(outer.module, entry, [&](Lowering &l, Values slots) {
     int64_t next = 0;
@@ -160,8 +195,8 @@ void addEntry(Lowering &outer, Func function, FunctionType original) {
     ValueList values;
     for (Type type : original.inputs())
       values.push_back(transfer(l, nextSlot(), loweredType(type)));
-    Op made = callFunction(l, function, flatten(l, values, original.inputs()));
-    for (Value result : unpackResults(l, made, original.results().size()))
+    Op made = callFunction(l, function, flatten(l, values, original.inputs(), convention));
+    for (Value result : unpackResults(l, made, original.results(), convention))
       transfer(l, nextSlot(), result.type(), result);
     return ValueList();
   });
@@ -175,16 +210,16 @@ bool lowerFunction(func::Func op, Lowering &outer) {
   FunctionType type = op.type();
   if (!canLowerSignature(type))
     return false;
-  FunctionType signature = loweredSignature(type, isCompact(op));
+  Convention convention = conventionOf(op, outer.options());
+  if (convention == Convention::Bare)
+    requireBarePointersSuffice(op, type.children<Type>());
+  auto signature = FunctionType::get(op.context(), flatTypes(type.inputs(), convention),
+                                     packedResults(op.context(), type.results(), convention));
   Func function =
       Builder(op.context(), op.location()).create(func, {op.name(), op.visibility(), TypeAttr::get(signature)});
   function.setExtraAttrs(op.extraAttrs());
   function.body().takeBlocks(op.body());
-  Block &block = *op.block();
-  Op next = op.next();
-  op.erase();
-  block.insert(function, next);
-  outer.moveTo(&block, next);
+  outer.replaceSymbol(op, function);
 
   if (!function.body().empty()) {
     Block &entry = function.entryBlock();
@@ -192,17 +227,17 @@ bool lowerFunction(func::Func op, Lowering &outer) {
     entry.addArguments(signature.inputs(), function.location());
     Lowering l(outer.module, function);
     l.moveToStart(entry);
-    ValueList values = unflatten(l, entry.arguments().dropFront(originals.size()), type.inputs(), isCompact(function));
+    ValueList values = unflatten(l, entry.arguments().dropFront(originals.size()), type.inputs(), convention);
     for (auto [original, value] : llvm::zip(originals, values))
       l.map(original, value);
     l.retireArguments(entry, originals.size());
     l.lowerBody();
     l.finish();
   }
-  if (function.findAttr(cInterfaceAttr))
+  if (function.findAttr(cInterfaceAttr) && convention != Convention::Bare)
     addCInterface(outer, function, type);
   if (function.findAttr(entryAttr))
-    addEntry(outer, function, type);
+    addEntry(outer, function, type, convention);
   return true;
 }
 
@@ -213,6 +248,8 @@ bool lowerReturn(Op op, Lowering &l) {
   for (auto [value, original] : llvm::zip(values, op.operands()))
     if (original.type().is<UnrankedMemRefType>())
       value = moveDescriptor(l, value, true);
+  if (conventionOf(op.parent(), l.options()) == Convention::Bare)
+    values = flatten(l, values, op.operands().types(), Convention::Bare);
   if (values.size() > 1)
     values = {l.aggregate(functionType(op.parent()).results()[0], values)};
   l.create(return_, {values});
@@ -223,10 +260,15 @@ bool lowerReturn(Op op, Lowering &l) {
 bool lowerCall(Op op, Lowering &l, SymbolRefAttr callee) {
   if (l.options().usesRuntime && (!callee || l.module.recursive.contains(callee.leaf())))
     l.callExternal("shaleReserveStack", {l.integer(0), l.place()}, l.i64);
-  bool compact = callee && isCompact(findSymbol(l.module.table, callee.leaf()));
-  ValueList arguments = flatten(l, l.lowered(op.operands()), op.operands().types(), compact);
-  Op made = l.create(call, {callee, arguments, packedResults(l.context(), op.results().types())});
-  ValueList results = unpackResults(l, made, op.numResults());
+  Convention convention = conventionOf(callee ? findSymbol(l.module.table, callee.leaf()) : Op(), l.options());
+  Types inputs = op.operands().types(), outputs = op.results().types();
+  if (convention == Convention::Bare) {
+    requireBarePointersSuffice(op, inputs);
+    requireBarePointersSuffice(op, outputs);
+  }
+  ValueList arguments = flatten(l, l.lowered(op.operands()), inputs, convention);
+  Op made = l.create(call, {callee, arguments, packedResults(l.context(), outputs, convention)});
+  ValueList results = unpackResults(l, made, outputs, convention);
   for (auto [value, original] : llvm::zip(results, op.results()))
     if (original.type().is<UnrankedMemRefType>())
       value = moveDescriptor(l, value, false);

@@ -1,7 +1,7 @@
 // Lowers the scalar and elementwise ops of arith, math, index, ub and complex.
 #include "shale/dialect/complex/Ops.h"
 #include "shale/dialect/index/Ops.h"
-#include "shale/dialect/llvm/Lowering.h"
+#include "shale/dialect/llvm/Rows.h"
 #include "shale/dialect/math/Ops.h"
 
 namespace shale::llvmir {
@@ -52,8 +52,6 @@ Value productPart(Lowering &l, Value a, Value b, bool isSigned, bool high) {
 
 void addPairs(Rules &rules, const OpDef &def, Value (*part)(Lowering &, Values, bool second)) {
   rules.table[def] = [=](Op op, Lowering &l) {
-    if (isEmulated(op.result()))
-      return false;
     for (Value result : op.results())
       l.map(result, l.mapRows(loweredType(result.type()), l.lowered(op.operands()),
                               [&](Type, Values operands) { return part(l, operands, result.index() == 1); }));
@@ -62,15 +60,15 @@ void addPairs(Rules &rules, const OpDef &def, Value (*part)(Lowering &, Values, 
 }
 
 /// Calls the C library's function for each lane. Formats narrower than f32 go through f32.
-Value callLibm(Lowering &l, StringRef name, Values operands) {
-  return l.mapLanes(operands[0].type(), operands, [&](Type type, Values lanes) {
-    Type wide = type.width() < 32 ? l.context().f32 : type;
+Value callLibm(Lowering &l, StringRef name, Op op) {
+  Type type = op.result().type().element(), wide = type.width() < 32 ? l.context().f32 : type;
+  std::string function = libmName(name, wide);
+  // If the program has a function of this name, use the second name that the C standard gives it, as in `expf64`.
+  if (Op own = findSymbol(l.module.table, function);
+      own && wide.width() <= 64 && !(own.has(FunctionLike) && own.region().empty()))
+    function = concat(libmName(name, l.context().f64), wide);
+  return mapFloatLanes(l, op, [&](Type, Values lanes) {
     auto arguments = llvm::map_to_vector(lanes, [&](Value lane) { return cast(l, fpExt, lane, wide); });
-    std::string function = libmName(name, wide);
-    // If the program has a function of this name, use the second name that the C standard gives it, as in `expf64`.
-    if (Op own = findSymbol(l.module.table, function);
-        own && wide.width() <= 64 && !(own.has(FunctionLike) && own.region().empty()))
-      function = concat(libmName(name, l.context().f64), wide);
     return cast(l, fpTrunc, l.callExternal(function, arguments, wide), type);
   });
 }
@@ -174,8 +172,12 @@ void addFloatRules(Rules &rules) {
       return l.intrinsic("llvm.is.fpclass", {x[0], l.number(l.context().i32, bits)}, row);
     });
   for (const OpDef *def : libmOps())
-    addRows(rules, *def, [](Op op, Lowering &l, Type, Values x) { return callLibm(l, op.opName(), x); });
-  addPairs(rules, math::sinCos, [](Lowering &l, Values x, bool cos) { return callLibm(l, cos ? "cos" : "sin", x); });
+    rules.table[*def] = [](Op op, Lowering &l) {
+      return !isEmulated(op) && l.finish(op, callLibm(l, op.opName(), op));
+    };
+  rules.table[math::sinCos] = [](Op op, Lowering &l) {
+    return !isEmulated(op.operand(0)) && l.finish(op, ValueList{callLibm(l, "sin", op), callLibm(l, "cos", op)});
+  };
 }
 
 void addComplexRules(Rules &rules) {

@@ -12,7 +12,8 @@ namespace {
 const Rules &allRules() {
   static const Rules rules = [] {
     Rules all;
-    for (auto addRules : {addScalarRules, addControlRules, addMemRefRules, addVectorRules})
+    for (auto addRules : {addScalarRules, addControlRules, addAllocationRules, addViewRules, addAccessRules,
+                          addVectorRules, addVectorMemoryRules})
       addRules(all);
     return all;
   }();
@@ -111,6 +112,17 @@ void lower(Op root, const LoweringOptions &options) {
   lowering.finish();
 }
 
+void requireModestVectors(Op op) {
+  // LLVM counts the operands of a node, and so the lanes of a row, in 16 bits.
+  constexpr int64_t mostLanes = 1 << 18, longestRow = 1 << 15;
+  for (Values values : {op.operands(), op.results()})
+    for (Value value : values)
+      if (auto type = value.type().as<VectorType>();
+          type && type.rank() > 0 && (type.lanes() > mostLanes || type.lengths().back() > longestRow))
+        fail(op.location(), "this needs a ", type, " in registers, but such a vector has at most ", mostLanes,
+             " lanes, and ", longestRow, " in a row");
+}
+
 std::string placeOf(Context &context, Location location) {
   std::optional<SourcePosition> position = context.position(location);
   return position ? concat(position->file, ":", position->line, ":", position->column) : "";
@@ -143,8 +155,11 @@ void Lowering::lowerOne(Op op) {
       rule && (only.empty() || llvm::is_contained(only, op.def().dialect()) || llvm::is_contained(only, op.opName()));
   hasCasts |= op.is(builtin::unrealizedCast);
   startAt(op);
-  if (isWanted && canLower(op.operands()) && canLower(op.results()) && rule(op, *this))
-    return;
+  if (isWanted && canLower(op.operands()) && canLower(op.results())) {
+    requireModestVectors(op);
+    if (rule(op, *this))
+      return;
+  }
   if (op.has(SymbolTable)) {
     lower(op, options());
   } else if (op.has(IsolatedFromAbove)) {
@@ -228,6 +243,12 @@ bool Lowering::finish(Op op, Values results) {
 bool Lowering::finish(Op op, const Descriptor &result) {
   map(op.result(), result);
   return finish(op);
+}
+
+void Lowering::replaceSymbol(Op op, Op made) {
+  moveAfter(op);
+  op.erase();
+  block()->insert(made, position());
 }
 
 void Lowering::retireArguments(Block &block, unsigned count) { retiredArguments.try_emplace(&block, count); }

@@ -19,6 +19,7 @@ inline constexpr StringRef taskAttr = "shale.task";
 /// Its value says whether the arguments that come that way never overlap.
 inline constexpr StringRef entryAttr = "shale.entry";
 inline constexpr StringRef cInterfaceAttr = "llvm.emit_c_interface";
+inline constexpr StringRef barePointersAttr = "llvm.bareptr";
 /// Starts the name of an external function whose plain name the program uses for something else.
 inline constexpr StringRef externalPrefix = "shale.external.";
 inline std::string entryName(StringRef function) { return concat("shale.entry.", function); }
@@ -28,6 +29,10 @@ struct LoweringOptions {
   std::vector<StringRef> only;
   /// Allocate, fail and guard the stack through Shale's runtime, rather than depend only on libc.
   bool usesRuntime = false;
+  /// Allocate through `_mlir_memref_to_llvm_alloc` and its kin, which the user defines.
+  bool usesGenericAllocator = false;
+  /// Pass and return each memref as a pointer to its elements, as if each function had `barePointersAttr`.
+  bool usesBarePointers = false;
 };
 
 /// Lowers each op inside `root` that has a rule. Casts join what is lowered to what is not.
@@ -39,6 +44,9 @@ void reconcileCasts(Op root);
 /// A vector of rank 0 has one lane, one of higher rank is nested arrays of rows, and scalable sizes are fixed.
 /// Memrefs are MLIR's descriptors. Null if the type has no counterpart.
 Type loweredType(Type type);
+
+/// The members of a ranked memref's descriptor. Each before the sizes takes one word.
+inline constexpr int64_t allocatedAt = 0, alignedAt = 1, offsetAt = 2, sizesAt = 3, stridesAt = 4;
 
 /// A ranked memref, taken apart. What its type fixes is literal, and the rest are i64 values.
 struct Descriptor {
@@ -75,6 +83,8 @@ public:
   /// Ends a rule. Each value has the lowered type of its result, or the original type. Returns true.
   bool finish(Op op, Values results = {});
   bool finish(Op op, const Descriptor &result);
+  /// Ends the rule for a symbol: `made`, which is in no block, takes its place and name at once.
+  void replaceSymbol(Op op, Op made);
   /// For a rule that then calls `finish(op)`, or for a block's argument.
   void map(Value from, Value to);
   void map(Value memref, Descriptor descriptor);
@@ -105,6 +115,8 @@ public:
 
   /// A member of a struct or array, or the value itself for no position. It looks through inserts and constants.
   Value member(Value aggregate, ArrayRef<int64_t> position);
+  /// All members of a struct or array, in time linear in their number.
+  ValueList members(Value aggregate);
   Value withMember(Value aggregate, ArrayRef<int64_t> position, Value value);
   /// A struct or array of these members.
   Value aggregate(Type type, Values members);
@@ -133,6 +145,8 @@ public:
   void storeTo(Value address, Value value, std::optional<int64_t> alignment = {}, bool isNontemporal = false);
   /// Stack memory that is set aside once, when the function starts.
   Value stackSlot(Type type, int64_t count = 1, std::optional<int64_t> alignment = {});
+  /// A stack slot that every rule may use until it ends.
+  Value scratch(Type type);
   /// The bytes of all stack slots so far.
   int64_t frameBytes() const { return slotBytes; }
 
@@ -146,7 +160,7 @@ public:
   Value pack(const Descriptor &descriptor);
   Descriptor unpack(Value packed, MemRefType type);
   /// The bytes in the descriptor of a ranked memref with this rank, which is an i64.
-  Value descriptorBytes(Value rank) { return integer(sum(product(rank, 16), 24)); }
+  Value descriptorBytes(Value rank) { return integer(product(sum(product(rank, 2), sizesAt), bytesOf(i64))); }
   /// The strides of a dense row-major array.
   MixedList denseStrides(ArrayRef<Mixed> sizes);
 
@@ -164,6 +178,7 @@ private:
 
   SideTable<Replacement> replacements;
   DenseMap<Attr, Value> literals;
+  DenseMap<Type, Value> scratchSlots;
   std::vector<Op> pending, finished, made;
   llvm::MapVector<Block *, unsigned> retiredArguments;
   int64_t slotBytes = 0;
@@ -183,8 +198,11 @@ public:
 
 void addScalarRules(Rules &rules);
 void addControlRules(Rules &rules);
-void addMemRefRules(Rules &rules);
+void addAllocationRules(Rules &rules);
+void addViewRules(Rules &rules);
+void addAccessRules(Rules &rules);
 void addVectorRules(Rules &rules);
+void addVectorMemoryRules(Rules &rules);
 
 /// What the functions of one module share while they are lowered.
 struct ModuleState {
@@ -198,6 +216,9 @@ struct ModuleState {
 /// The math ops that become calls of the C library, and the function for one on f32 or a wider type.
 ArrayRef<const OpDef *> libmOps();
 std::string libmName(StringRef opName, Type type);
+
+/// Fails if the op works on a vector too large to compile in reasonable time.
+void requireModestVectors(Op op);
 
 /// "file:line:column", or nothing.
 std::string placeOf(Context &context, Location location);

@@ -20,45 +20,6 @@ Value select(Builder &builder, Value mask, Value ifOn, Value ifOff) {
   return mask ? builder.createOrFold(arith::select, {mask, ifOn, ifOff}) : ifOn;
 }
 
-/// A value, and the dimension of a domain that each of its own stands for.
-struct Factor {
-  Value value;
-  Position dimensions;
-};
-
-/// A reduction of the product of one or two factors over a domain.
-struct Terms {
-  Combiner kind;
-  VectorType domain;
-  SmallVector<Factor, 2> factors;
-  Factor acc;
-};
-
-Terms termsOf(Builder &builder, Op op) {
-  if (auto view = op.as(multiReduction)) {
-    VectorType domain = vectorType(view.source());
-    return {view.kind(),
-            domain,
-            {{view.source(), otherDimensions(domain.rank(), {})}},
-            {view.acc(), otherDimensions(domain.rank(), view.dimensions())}};
-  }
-  if (auto view = op.as(outerProduct)) {
-    VectorType domain = vectorType(view);
-    return {view.kind(),
-            domain,
-            {{view.lhs(), {0}}, {view.rhs(), otherDimensions(domain.rank(), 0)}},
-            {view.acc(), otherDimensions(domain.rank(), {})}};
-  }
-  Contract view(op);
-  Type element = view.acc().type().element();
-  auto factor = [&](unsigned index) {
-    Value widened = arith::convert(builder, op.operand(index), element);
-    op.require(bool(widened), "cannot convert ", op.operand(index).type(), " to ", element);
-    return Factor{widened, Position(view.maps()[index].dimPositions())};
-  };
-  return {view.kind(), view.domain(element), {factor(0), factor(1)}, factor(2)};
-}
-
 Value productOf(Builder &builder, Values factors) {
   return factors.size() == 1 ? factors[0] : combine(builder, Combiner::Mul, factors[0], factors[1]);
 }
@@ -118,7 +79,6 @@ Value reduceSlices(Builder &builder, const Terms &terms, Value mask) {
   Position reduced = otherDimensions(terms.domain.rank(), terms.acc.dimensions), order = reduced;
   order.append(terms.acc.dimensions);
   bool multiplies = terms.factors.size() == 2;
-  bool fuses = multiplies && terms.kind == Combiner::Add && terms.domain.element().isFloat();
   Value source = multiplies ? Value() : permute(builder, terms.factors[0].value, order);
   Value masks = mask ? permute(builder, mask, order) : mask, acc = terms.acc.value;
   forEachPosition(builder.location, withDimensions(terms.domain, reduced).lengths(), [&](ArrayRef<int64_t> position) {
@@ -126,8 +86,8 @@ Value reduceSlices(Builder &builder, const Terms &terms, Value mask) {
     for (const Factor &factor : terms.factors)
       factors.push_back(multiplies ? sliceOf(builder, factor, terms.acc, reduced, position)
                                    : extractAt(builder, source, position));
-    Value next = fuses ? Value(builder.create(fma, {factors[0], factors[1], acc}))
-                       : combine(builder, terms.kind, productOf(builder, factors), acc);
+    Value next = terms.fuses() ? Value(builder.create(fma, {factors[0], factors[1], acc}))
+                               : combine(builder, terms.kind, productOf(builder, factors), acc);
     acc = select(builder, mask ? extractAt(builder, masks, position) : mask, next, acc);
   });
   return acc;
@@ -145,8 +105,37 @@ Op cloneWithMask(Builder &builder, Op op, Value mask) {
 
 } // namespace
 
+Terms termsOf(Op op) {
+  if (auto view = op.as(multiReduction)) {
+    VectorType domain = vectorType(view.source());
+    return {view.kind(),
+            domain,
+            {{view.source(), otherDimensions(domain.rank(), {})}},
+            {view.acc(), otherDimensions(domain.rank(), view.dimensions())}};
+  }
+  if (auto view = op.as(reduction)) {
+    VectorType domain = vectorType(view.source());
+    return {view.kind(), domain, {{view.source(), otherDimensions(domain.rank(), {})}}, {view.acc(), {}}};
+  }
+  if (auto view = op.as(outerProduct)) {
+    VectorType domain = vectorType(view);
+    return {view.kind(),
+            domain,
+            {{view.lhs(), {0}}, {view.rhs(), otherDimensions(domain.rank(), 0)}},
+            {view.acc(), otherDimensions(domain.rank(), {})}};
+  }
+  Contract view(op);
+  auto factor = [&](unsigned index) { return Factor{op.operand(index), Position(view.maps()[index].dimPositions())}; };
+  return {view.kind(), view.domain(view.acc().type().element()), {factor(0), factor(1)}, factor(2)};
+}
+
 Value expandReduction(Builder &builder, Op op, Value mask, bool reducesRows) {
-  Terms terms = termsOf(builder, op);
+  Terms terms = termsOf(op);
+  for (Factor &factor : terms.factors) {
+    Value widened = arith::convert(builder, factor.value, terms.domain.element());
+    op.require(bool(widened), "cannot convert ", factor.value.type(), " to ", terms.domain.element());
+    factor.value = widened;
+  }
   if (!terms.acc.value)
     return allTerms(builder, terms);
   bool keepsRows = llvm::is_contained(terms.acc.dimensions, int64_t(terms.domain.rank()) - 1);
@@ -170,7 +159,7 @@ Expansion expandMask(Builder &builder, Mask op) {
     return std::nullopt;
   ValueList results =
       (masked ? cloneWithMask(builder, masked, lanes).results() : op.entryBlock().back().operands()).toList();
-  if (!op.passThrough())
+  if (!op.passThrough() || !op.passThrough().type().isVector())
     return results;
   if (TransferRead read = masked.as(transferRead)) {
     Position dimensions = maskDimensions(read.map());

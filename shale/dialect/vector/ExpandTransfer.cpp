@@ -6,56 +6,48 @@
 #include "shale/dialect/vector/Expand.h"
 
 namespace shale::vector {
-namespace {
 
-/// A place in the base, moved along some of the transfer's dimensions.
-struct Cursor {
-  explicit Cursor(const Transfer &transfer) : transfer(transfer), indices(transfer.indices.toList()) {}
+static ValueList listOf(Value value) { return value ? ValueList{value} : ValueList(); }
 
-  void require(Builder &builder, Value more) {
-    condition = condition ? builder.createOrFold(arith::andI, {condition, more}) : more;
-  }
-  void advance(Builder &builder, unsigned dim, Value distance) {
-    unsigned input = transfer.map.dimPosition(dim);
-    indices[input] = builder.createOrFold(arith::addI, {indices[input], distance});
-    if (!transfer.isInBounds(dim))
-      require(builder, builder.createOrFold(arith::cmpI, {arith::IntPredicate::Slt, indices[input],
-                                                          shaped::createDim(builder, transfer.base, input)}));
-  }
-  /// What `access` gives where the condition holds, and elsewhere `unchanged`. Both are null for a store to a memref.
-  Value guard(Builder &builder, Value unchanged, function_ref<Value(Builder &)> access) const {
-    if (!condition || condition.constantInt())
-      return condition && condition.constantInt() == 0 ? unchanged : access(builder);
-    if (!unchanged)
-      return scf::buildIf(builder, condition, [&](Builder &inside) { access(inside); }), Value();
-    return scf::buildIfElse(
-        builder, condition, [&](Builder &inside) { return ValueList{access(inside)}; },
-        [&](Builder &) { return ValueList{unchanged}; });
-  }
-
-  const Transfer &transfer;
-  ValueList indices;
-  /// Whether the place may be accessed; null if it always may.
-  Value condition;
-};
-
-Value loadElement(Builder &builder, Value base, Values indices) {
-  if (base.type().isTensor())
-    return builder.create(tensor::extract, {base, indices});
-  return builder.create(memref::load, {base, indices});
+void Cursor::require(Builder &builder, Value more) {
+  condition = condition ? builder.createOrFold(arith::andI, {condition, more}) : more;
 }
 
-/// `updated` is the tensor so far, or null for a memref; so is the result.
-Value storeElement(Builder &builder, Value element, Value base, Value updated, Values indices) {
-  if (updated)
-    return builder.create(tensor::insert, {element, updated, indices});
-  builder.create(memref::store, {element, base, indices});
-  return {};
+void Cursor::advance(Builder &builder, unsigned dim, Value distance, bool mayLeave) {
+  indices[dim] = builder.createOrFold(arith::addI, {indices[dim], distance});
+  if (mayLeave)
+    require(builder, builder.createOrFold(
+                         arith::cmpI, {arith::IntPredicate::Slt, indices[dim], shaped::createDim(builder, base, dim)}));
 }
 
-ValueList listOf(Value value) { return value ? ValueList{value} : ValueList(); }
+Value Cursor::guard(Builder &builder, Value unchanged, function_ref<Value(Builder &)> access) const {
+  if (!condition || condition.constantInt())
+    return condition && condition.constantInt() == 0 ? unchanged : access(builder);
+  if (!unchanged) {
+    scf::buildIf(builder, condition, [&](Builder &inside) { access(inside); });
+    return {};
+  }
+  return scf::buildIfElse(
+      builder, condition, [&](Builder &inside) { return ValueList{access(inside)}; },
+      [&](Builder &) { return ValueList{unchanged}; });
+}
 
-} // namespace
+Value Cursor::load(Builder &builder, Value padding) const {
+  return guard(builder, padding, [&](Builder &inside) -> Value {
+    if (base.type().isTensor())
+      return inside.create(tensor::extract, {base, indices});
+    return inside.create(memref::load, {base, indices});
+  });
+}
+
+Value Cursor::store(Builder &builder, Value element, Value updated) const {
+  return guard(builder, updated, [&](Builder &inside) -> Value {
+    if (updated)
+      return inside.create(tensor::insert, {element, updated, indices});
+    inside.create(memref::store, {element, base, indices});
+    return {};
+  });
+}
 
 bool isRowTransfer(const Transfer &transfer) {
   return transfer.base.type().element() == transfer.type.element() && transfer.type.rank() <= 1 &&
@@ -89,30 +81,30 @@ Expansion expandTransfer(Builder &builder, Op op, bool usesScf) {
   Value padding = read ? broadcastTo(builder, read.padding(), rowType) : Value();
   Value updated = !read && op.numResults() ? transfer.base : Value();
   forEachPosition(op.location(), type.lengths().take_front(outer.size()), [&](ArrayRef<int64_t> position) {
-    Cursor cursor(transfer);
+    Cursor cursor(transfer.base, transfer.indices);
     for (auto [dim, distance] : llvm::zip(outer, position))
-      cursor.advance(builder, dim, builder.indexConstant(distance));
+      cursor.advance(builder, transfer.map.dimPosition(dim), builder.indexConstant(distance),
+                     !transfer.isInBounds(dim));
     Value mask = transfer.mask ? extractAt(builder, transfer.mask, position) : Value();
     if (!usesScf && cursor.condition) {
       Value isInside = broadcastTo(builder, std::exchange(cursor.condition, {}), rowType.withElement(context.i1));
       mask = mask ? builder.createOrFold(arith::andI, {mask, isInside}) : isInside;
     }
     auto readRow = [&](Builder &inside) -> Value {
-      if (movesVectors)
-        return loadElement(inside, transfer.base, cursor.indices);
       return inside.create(transferRead,
                            {transfer.base, cursor.indices, read.padding(), rowMap, rowInBounds, rowType, mask});
     };
     auto writeRow = [&](Builder &inside) {
       Value row = extractAt(inside, lanes, position);
-      if (movesVectors)
-        return storeElement(inside, row, transfer.base, updated, cursor.indices);
       return inside
           .create(transferWrite, {row, updated ? updated : transfer.base, cursor.indices, rowMap, rowInBounds, mask})
           .updated();
     };
     if (read)
-      lanes = insertAt(builder, cursor.guard(builder, padding, readRow), lanes, position);
+      lanes = insertAt(builder, movesVectors ? cursor.load(builder, padding) : cursor.guard(builder, padding, readRow),
+                       lanes, position);
+    else if (movesVectors)
+      updated = cursor.store(builder, extractAt(builder, lanes, position), updated);
     else
       updated = cursor.guard(builder, updated, writeRow);
   });
@@ -126,17 +118,14 @@ Expansion loopOverRow(Builder &builder, Op op) {
   TransferRead read = op.as(transferRead);
   Value start = read ? broadcastTo(builder, read.padding(), transfer.type) : op.numResults() ? transfer.base : Value();
   auto step = [&](Builder &body, Value lane, Values carried) {
-    Cursor cursor(transfer);
-    cursor.advance(body, 0, lane);
+    Cursor cursor(transfer.base, transfer.indices);
+    cursor.advance(body, transfer.map.dimPosition(0), lane, !transfer.isInBounds(0));
     if (transfer.mask)
       cursor.require(body, body.create(extract, {transfer.mask, {lane}}));
     Value current = start ? carried.front() : Value();
-    return listOf(cursor.guard(body, current, [&](Builder &inside) -> Value {
-      if (read)
-        return inside.create(insert, {loadElement(inside, transfer.base, cursor.indices), current, {lane}});
-      return storeElement(inside, inside.create(extract, {op.operand(0), {lane}}), transfer.base, current,
-                          cursor.indices);
-    }));
+    if (!read)
+      return listOf(cursor.store(body, body.create(extract, {op.operand(0), {lane}}), current));
+    return ValueList{body.create(insert, {cursor.load(body, read.padding()), current, {lane}})};
   };
   Value zero = builder.indexConstant(0), end = builder.indexConstant(transfer.type.lanes());
   return Op(scf::buildFor(builder, zero, end, builder.indexConstant(1), listOf(start), step)).results().toList();

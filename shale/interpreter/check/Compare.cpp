@@ -189,6 +189,9 @@ private:
         return {&version, "", after.ending, after.error, trial.steps};
       if (std::string how = difference(before, after, hasFastMath || version.isApproximate); !how.empty())
         return {&version, how, after.ending, after.error, trial.steps};
+      if (version.mustNotLeak && after.leaks > before.leaks)
+        return {&version, concat("it leaked ", counted(before.leaks, "buffer"), ", and leaks ", after.leaks),
+                after.ending, after.error, trial.steps};
       before = std::move(after);
     }
     return trial;

@@ -25,6 +25,8 @@ struct Version {
   bool isApproximate = false;
   /// It keeps its globals between calls, so can be called only once if they may change.
   bool keepsGlobals = false;
+  /// It may leak no more buffers than the version before it.
+  bool mustNotLeak = false;
 };
 
 Version interpreted(Op module, std::string label);

@@ -34,7 +34,7 @@ OpTable<Role> makeRoles() {
   assign(Role::Iterates, {&scf::for_, &scf::while_, &scf::forall, &affine::for_});
   assign(Role::Passes,
          {&scf::yield, &scf::condition, &affine::yield, &vector::yield, &memref::allocaScopeReturn, &func::return_});
-  assign(Role::Calls, {&func::call});
+  assign(Role::Calls, {&func::call, &func::callIndirect});
   assign(Role::Bridges, {&arith::constant, &bufferization::toTensor, &bufferization::toBuffer});
   return roles;
 }
@@ -59,7 +59,7 @@ bool overwrites(Use &use) {
 
 Role Program::roleOf(Op op) const {
   static const OpTable<Role> roles = makeRoles();
-  if (op.is(func::call, func::return_))
+  if (op.is(func::call, func::callIndirect, func::return_))
     return options.convertsSignatures ? roles.lookup(op.def()) : Role::Unknown;
   if (op.def().forwarded)
     return roleOf(op.parent()) != Role::Unknown || (op.parent().is(func::func) && options.convertsSignatures)
@@ -80,7 +80,7 @@ Role Program::roleOf(Op op) const {
 bool Program::reads(Use &use) const {
   switch (roleOf(use.user())) {
   case Role::Measures: return false;
-  case Role::Calls: return summaryOf(func::Call(use.user())).reads[use.index()];
+  case Role::Calls: return summaryOf(use.user()).reads[use.index()];
   case Role::Updates:
     if (isDestination(use))
       return !overwrites(use);
@@ -95,27 +95,29 @@ bool Program::writes(Use &use) const {
   switch (roleOf(use.user())) {
   case Role::Updates:
   case Role::Iterates: return isDestination(use);
-  case Role::Calls: return summaryOf(func::Call(use.user())).writes[use.index()];
+  case Role::Calls: return summaryOf(use.user()).writes[use.index()];
   case Role::Bridges: return !bufferization::ToBuffer(use.user()).isReadOnly();
   default: return false;
   }
 }
 
-Summary worstCase(func::Func function) {
-  FunctionType type = function.type();
-  Summary summary{SmallBitVector(type.inputs().size(), true), SmallBitVector(type.inputs().size(), true), {}};
+const Summary &Program::summaryOf(Op call) const {
+  return summaries.find(call.is(func::call) ? func::Call(call).target() : call)->second;
+}
+
+Summary worstCase(ArrayRef<Type> inputs, ArrayRef<Type> results, func::Func function) {
+  Summary summary{SmallBitVector(inputs.size(), true), SmallBitVector(inputs.size(), true), {}};
   SmallVector<unsigned, 1> tensors;
-  for (auto [index, input] : llvm::enumerate(type.inputs())) {
-    if (auto access = function.argumentAttr(index, "bufferization.access").as<StringAttr>()) {
+  for (auto [index, input] : llvm::enumerate(inputs)) {
+    if (auto access = (function ? function.argumentAttr(index, "bufferization.access") : Attr()).as<StringAttr>()) {
       summary.reads[index] = access.text().contains("read");
       summary.writes[index] = access.text().contains("write");
     }
     if (input.isTensor())
       tensors.push_back(index);
   }
-  unsigned first =
-      llvm::find_if(type.results(), [](Type result) { return result.isTensor(); }) - type.results().begin();
-  summary.results.assign(type.results().size(), {.firstAlias = first});
+  unsigned first = llvm::find_if(results, [](Type result) { return result.isTensor(); }) - results.begin();
+  summary.results.assign(results.size(), {.firstAlias = first});
   if (first < summary.results.size())
     summary.results[first].aliasedArguments = tensors;
   return summary;

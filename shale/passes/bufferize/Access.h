@@ -48,6 +48,7 @@ struct Summary {
 /// What bufferization knows about a whole module.
 struct Program {
   const Options &options;
+  /// For each function, and each indirect call.
   DenseMap<Op, Summary> summaries = DenseMap<Op, Summary>();
 
   Role roleOf(Op op) const;
@@ -55,11 +56,12 @@ struct Program {
   bool reads(Use &use) const;
   /// Whether it changes the buffer that it is given.
   bool writes(Use &use) const;
-  const Summary &summaryOf(func::Call call) const { return summaries.find(call.target())->second; }
+  /// Of a direct or indirect call.
+  const Summary &summaryOf(Op call) const;
 };
 
-/// For a function whose body is not known, or not yet.
-Summary worstCase(func::Func function);
+/// For a function whose body is not known, or not yet. `function` is null if even that is not known.
+Summary worstCase(ArrayRef<Type> inputs, ArrayRef<Type> results, func::Func function = {});
 
 /// The operands that an op which Updates or Iterates turns into its results.
 Uses destinations(Op op);

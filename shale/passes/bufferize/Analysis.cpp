@@ -331,7 +331,7 @@ private:
           define(op.result(next++), operands[init.index()]);
       return;
     }
-    case Role::Calls: return defineCallResults(func::Call(op), operands);
+    case Role::Calls: return defineCallResults(op, operands);
     case Role::Bridges:
       if (auto toTensor = op.as(bufferization::toTensor))
         return define(op.result(), toTensor.isRestrict() ? foreignBuffer(toTensor.isWritable()) : newBuffer());
@@ -348,10 +348,10 @@ private:
     }
   }
 
-  void defineCallResults(func::Call call, ArrayRef<Tensor> operands) {
+  void defineCallResults(Op call, ArrayRef<Tensor> operands) {
     const Summary &summary = program.summaryOf(call);
     bool isIdentity = program.options.boundaries == Layouts::Identity;
-    for (auto [value, result] : llvm::zip(call.outputs(), summary.results)) {
+    for (auto [value, result] : llvm::zip(call.results(), summary.results)) {
       if (!isTensor(value))
         continue;
       Tensor tensor = foreignBuffer(result.isWritable, isIdentity);

@@ -1,5 +1,6 @@
 // --one-shot-bufferize: converts each function after those that it calls.
 #include "shale/dialect/memref/Ops.h"
+#include "shale/passes/Retype.h"
 #include "shale/passes/bufferize/Buffers.h"
 #include "shale/passes/bufferize/Expand.h"
 #include "shale/rewrite/Pass.h"
@@ -26,17 +27,17 @@ public:
 
   void run(Op root) {
     findScopes(root);
-    for (auto &[op, scope] : scopes)
-      if (auto function = op.as(func::func); function && options.convertsSignatures)
-        beginSignature(function);
     std::vector<Op> functions;
     for (auto &[op, scope] : scopes)
       op.is(func::func) && op.parent() == root ? functions.push_back(op) : prepare(op);
-    forEachInParallel(root, functions, [&](Op function) {
-      prepare(function);
-      if (scopeOf(function).standsAlone && !options.deallocates && !options.explain)
-        convert(function);
-    });
+    forEachInParallel(root, functions, [&](Op function) { prepare(function); });
+    if (options.convertsSignatures)
+      beginSignatures(root);
+    if (!options.deallocates && !options.explain)
+      forEachInParallel(root, functions, [&](Op function) {
+        if (scopeOf(function).standsAlone)
+          convert(function);
+      });
     for (auto &[op, scope] : scopes)
       convertWithCallees(op);
     for (auto &[op, scope] : scopes)
@@ -49,10 +50,13 @@ private:
   struct Scope {
     enum class State : uint8_t { Waiting, ConvertingCallees, Done };
     State state = State::Waiting;
-    bool isRecursive = false;
+    /// It is recursive or its address is taken, so its results' types cannot wait for its body.
+    bool hasFixedSignature = false;
     /// It needs no other function and adds no global.
     bool standsAlone = true;
     std::vector<func::Func> callees;
+    /// Its func.constant and func.call_indirect ops.
+    std::vector<Op> indirections;
   };
 
   Scope &scopeOf(Op op) { return scopes.find(op)->second; }
@@ -74,6 +78,8 @@ private:
         return Walk::SkipRegions;
       if (auto call = op.as(func::call); call && options.convertsSignatures)
         scope.callees.push_back(call.target());
+      if (op.is(func::constant, func::callIndirect))
+        scope.indirections.push_back(op);
       hasBranches |=
           llvm::any_of(op.regions(), [](Region *region) { return !region->empty() && !region->hasOneBlock(); });
       scope.standsAlone &= !op.is(func::call) && !(op.has(ConstantLike) && isTensor(op.result()));
@@ -103,7 +109,7 @@ private:
       Op callee = scope.callees.back();
       scope.callees.pop_back();
       if (scopeOf(callee).state == Scope::State::ConvertingCallees)
-        scopeOf(callee).isRecursive = true;
+        scopeOf(callee).hasFixedSignature = true;
       else
         path.push_back(callee);
     }
@@ -113,16 +119,45 @@ private:
     return options.boundaries == Layouts::Identity ? Layouts::Identity : Layouts::Dynamic;
   }
 
+  /// What a function that is a value takes and gives in place of tensors.
+  Type withBuffers(Type type) const {
+    auto function = type.as<FunctionType>();
+    auto convertAll = [&](ArrayRef<Type> types) {
+      return Types(
+          llvm::map_range(types, [&](Type t) { return t.isTensor() ? bufferType(t, signatureLayouts()) : t; }));
+    };
+    return function ? FunctionType::get(type.context(), convertAll(function.inputs()), convertAll(function.results()))
+                    : type;
+  }
+
+  void beginSignatures(Op root) {
+    bool hasFunctionValues = false;
+    for (auto &[op, scope] : scopes)
+      for (Op indirect : scope.indirections) {
+        hasFunctionValues = true;
+        if (auto address = indirect.as(func::constant))
+          scopeOf(resolveSymbol(address, address.value())).hasFixedSignature = true;
+        else
+          program.summaries[indirect] = worstCase(indirect.operands().types(), indirect.results().types());
+      }
+    if (hasFunctionValues)
+      retype(root, [&](Type type) { return withBuffers(type); });
+    for (auto &[op, scope] : scopes)
+      if (auto function = op.as(func::func))
+        beginSignature(function);
+  }
+
   /// Gives the function a signature and a summary that hold whatever its body does.
   void beginSignature(func::Func function) {
-    program.summaries[function] = worstCase(function);
+    program.summaries[function] = worstCase(function.type().inputs(), function.type().results(), function);
     Layouts layouts = signatureLayouts();
     Types inputs(function.type().inputs()), results(function.type().results());
     for (auto [index, type] : llvm::enumerate(inputs)) {
       Attr layout = function.argumentAttr(index, "bufferization.buffer_layout");
       if (type.isTensor())
-        type = layout && type.isRanked() ? MemRefType::get(type.shape(), type.element(), layout, {})
-                                         : bufferType(type, layouts);
+        type = layout && type.isRanked() && !scopeOf(function).hasFixedSignature
+                   ? MemRefType::get(type.shape(), type.element(), layout, {})
+                   : bufferType(type, layouts);
     }
     SmallBitVector &wasTensor = managed.results[function];
     for (Type &type : results) {
@@ -142,7 +177,7 @@ private:
     Types results(function.type().results());
     for (unsigned index : managed.results.find(function)->second.set_bits()) {
       if (Attr space = returns.empty() ? Attr() : memorySpaceOf(returns.front().operand(index).type()))
-        if (!scopeOf(function).isRecursive)
+        if (!scopeOf(function).hasFixedSignature)
           results[index] = bufferType(results[index], signatureLayouts(), space);
       for (Op op : returns) {
         b.moveBefore(op);
@@ -156,7 +191,7 @@ private:
           value = cast.source();
         return value;
       };
-      if (options.boundaries != Layouts::Inferred || scopeOf(function).isRecursive || returns.empty() ||
+      if (options.boundaries != Layouts::Inferred || scopeOf(function).hasFixedSignature || returns.empty() ||
           llvm::any_of(returns, [&](Op op) { return uncast(op).type() != uncast(returns.front()).type(); }))
         continue;
       for (Op op : returns)
@@ -222,6 +257,7 @@ const PassDef pass({
                 {"allow-unknown-ops", "Leave ops that have no form on buffers alone", "false"},
                 {"allow-return-allocs-from-loops", "Accepted; loops may always yield new buffers", "false"},
                 {"analysis-heuristic", "Accepted; the analysis always runs in program order", ""},
+                {"check-parallel-regions", "Accepted; parallel regions are always checked", "true"},
                 {"copy-before-write", "Never write in place", "false"},
                 {"dialect-filter", "Convert only these dialects' ops", ""},
                 {"buffer-alignment", "The alignment of new buffers, in bytes", "64"},

@@ -5,6 +5,7 @@
 #include "shale/dialect/bufferization/Ops.h"
 #include "shale/dialect/linalg/Ops.h"
 #include "shale/dialect/memref/Ops.h"
+#include "shale/dialect/shaped/Specs.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/rewrite/Rewriter.h"
 
@@ -68,7 +69,10 @@ Value Buffers::as(Value buffer, Type type) {
   auto from = buffer.type().as<MemRefType>(), to = type.as<MemRefType>();
   auto knownLayout = [](MemRefType memref) { return memref.strided().value_or(StridedLayout{Size::dynamic(), {}}); };
   auto fits = [](Size have, Size want) { return want.isDynamic() || have == want; };
-  if (from && to && from != to && from.layout()) {
+  if (from && memorySpaceOf(from) != memorySpaceOf(type)) {
+    Value source = std::exchange(buffer, allocate(from, shaped::dynamicSizesOf(*this, buffer), memorySpaceOf(type)));
+    create(memref::copy, {source, buffer});
+  } else if (from && to && from != to && from.layout()) {
     StridedLayout have = knownLayout(from), want = knownLayout(to);
     bool isDenseEnough = to.layout() || shaped::areTrailingDimsContiguous(from, from.rank());
     if (!isDenseEnough || !fits(have.offset, want.offset) || !llvm::equal(have.strides, want.strides, fits))
@@ -158,13 +162,21 @@ Value Buffers::pad(Op op) {
   return buffer;
 }
 
+/// An unranked buffer may have any layout, unless its producer says otherwise.
+static bool isDense(Value buffer) {
+  while (!buffer.type().isRanked() && buffer.producer(memref::cast))
+    buffer = buffer.producer().operand(0);
+  return buffer.type().isRanked() ? buffer.type().cast<MemRefType>().hasIdentityLayout()
+                                  : bool(buffer.producer(memref::reshape));
+}
+
 Value Buffers::view(Op op) {
   Value source = op.operand(0);
   Type type = op.result().type(), from = source.type();
   if (auto extract = op.as(tensor::extractSlice))
     return slice(source, extract.window(), shaped::droppedDims(op.statics(extract.sizesField), type.shape()).value());
   if (auto expand = op.as(tensor::expandShape))
-    return shaped::createExpand(*this, source, expand.groups(), expand.outputShape(),
+    return shaped::createExpand(*this, source, expand.groups(), shaped::expandedSizes(expand),
                                 shaped::expandedType(from, type.shape(), expand.groups()));
   if (auto collapse = op.as(tensor::collapseShape)) {
     auto joinsOnlyUnits = [&](const shaped::Group &group) {
@@ -175,7 +187,7 @@ Value Buffers::view(Op op) {
     return shaped::createCollapse(*this, source, collapse.groups());
   }
   if (op.is(tensor::reshape)) {
-    if (from.isRanked() && !from.cast<MemRefType>().hasIdentityLayout())
+    if (!isDense(source))
       source = copyOf(source);
     return create(memref::reshape, {source, op.operand(1), bufferType(type, Layouts::Identity, memorySpaceOf(from))});
   }

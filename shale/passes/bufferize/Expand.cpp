@@ -13,6 +13,9 @@
 namespace shale::bufferize {
 namespace {
 
+/// A choice between whole tensors is not: it is a choice between buffers.
+bool isElementwise(Op op) { return op.has(Elementwise) && !(op.is(arith::select) && !op.operand(0).type().isShaped()); }
+
 Value generate(Builder &builder, Type type, ArrayRef<Mixed> sizes, function_ref<Value(Builder &, Values)> element) {
   ValueList dynamicSizes;
   for (auto [size, stated] : llvm::zip(sizes, type.shape()))
@@ -27,8 +30,6 @@ Value generate(Builder &builder, Type type, ArrayRef<Mixed> sizes, function_ref<
 
 bool expandBitcast(tensor::Bitcast op, Rewriter &rewriter) {
   Type type = op.result().type();
-  if (!type.isRanked() || !op.source().type().isRanked())
-    return false;
   auto element = [&](Builder &b, Values at) {
     // arith takes only signless integers.
     auto signless = [](Type of) { return of.isInteger() ? Type(IntegerType::get(of.context(), of.width())) : of; };
@@ -94,7 +95,39 @@ bool expandPoison(Op op, Rewriter &rewriter) {
 
 } // namespace
 
+Op flattenIfUnranked(Op op) {
+  auto isUnranked = [](Value value) { return value.type().is<UnrankedTensorType>(); };
+  if ((!isElementwise(op) && !op.is(tensor::bitcast)) ||
+      (llvm::none_of(op.operands(), isUnranked) && llvm::none_of(op.results(), isUnranked)))
+    return op;
+  Rewriter r(op);
+  auto flat = [](Type type) { return Type(TensorType::get(Size::dynamic(), type.element())); };
+  Value shape;
+  ValueList operands = op.operands().toList();
+  for (Value &operand : operands) {
+    if (!operand.type().isTensor())
+      continue;
+    Value rank = r.createOrFold(tensor::rank, {operand}), one = r.indexConstant(1);
+    Value whole = shaped::castTo(r, operand, UnrankedTensorType::get(operand.type().element()));
+    auto sizeAt = [&](Builder &b, Values at) -> Value { return b.create(tensor::dim, {whole, at[0]}); };
+    shape = shape ? shape : generate(r, flat(one.type()), Mixed(rank), sizeAt);
+    Value count = scf::buildFor(r, r.indexConstant(0), rank, one, one, [&](Builder &b, Value at, Values product) {
+      return ValueList{b.create(arith::mulI, {product[0], sizeAt(b, at)})};
+    });
+    Value flatShape = r.create(tensor::fromElements, {count, TensorType::get(Size(1), one.type())});
+    operand = r.create(tensor::reshape, {whole, flatShape, flat(operand.type())});
+  }
+  Op made = r.rebuild(op, operands, Types(llvm::map_range(op.results().types(), flat)));
+  ValueList results;
+  for (auto [result, type] : llvm::zip(made.results(), op.results().types()))
+    results.push_back(
+        shaped::castTo(r, r.create(tensor::reshape, {result, shape, UnrankedTensorType::get(type.element())}), type));
+  r.replace(op, results);
+  return made;
+}
+
 void expandIfFormless(Op op) {
+  op = flattenIfUnranked(op);
   Rewriter rewriter(op);
   if (op.is(tensor::bitcast))
     expandBitcast(tensor::Bitcast(op), rewriter);
@@ -106,8 +139,7 @@ void expandIfFormless(Op op) {
     expandPoison(op, rewriter);
   else if (op.is(linalg::pack, linalg::unpack) || op.as<linalg::Winograd>())
     linalg::decompose(op, rewriter);
-  // A choice between whole tensors is a choice between buffers.
-  else if (op.has(Elementwise) && !(op.is(arith::select) && !op.operand(0).type().isShaped()))
+  else if (isElementwise(op))
     linalg::convertElementwise(op, rewriter);
 }
 

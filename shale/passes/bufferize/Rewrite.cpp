@@ -141,7 +141,7 @@ private:
     switch (role) {
     case Role::Updates: return convertUpdate(op);
     case Role::Chooses: return convertChoice(op);
-    case Role::Calls: return convertCall(func::Call(op));
+    case Role::Calls: return convertCall(op);
     case Role::Passes:
       for (Edge &edge : op.edges())
         for (auto [use, argument] : llvm::zip(op.def().forwarded(op, edge.index()), edge.target->arguments()))
@@ -205,12 +205,13 @@ private:
     }
   }
 
-  void convertCall(func::Call call) {
-    FunctionType type = call.target().type();
-    for (auto [use, input] : llvm::zip(call.operandUses(), type.inputs()))
+  void convertCall(Op call) {
+    func::Func callee = call.is(func::call) ? func::Call(call).target() : func::Func();
+    FunctionType type = callee ? callee.type() : call.operand(0).type().cast<FunctionType>();
+    for (auto [use, input] : llvm::zip(call.operandUses().take_back(type.inputs().size()), type.inputs()))
       passAs(use, input);
     for (auto [result, output] : llvm::zip(call.results(), type.results())) {
-      if (isTensor(result) && program.options.deallocates && !call.target().isDeclaration())
+      if (isTensor(result) && program.options.deallocates && !(callee && callee.isDeclaration()))
         managed.buffers.insert(result);
       // The callee's buffer may say more or less about its sizes than the tensor did.
       Type tensor = result.type(), wanted = output;

@@ -2,6 +2,7 @@
 #include "shale/dialect/bufferization/Ops.h"
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/shaped/Specs.h"
 #include "shale/passes/bufferize/Bufferize.h"
 #include "shale/rewrite/Pass.h"
 
@@ -10,53 +11,57 @@
 namespace shale::bufferize {
 namespace {
 
-/// A buffer of `source`'s type, whose static strides or offset a plain allocation would not have.
-Value allocateStrided(Builder &b, Value source) {
-  auto type = source.type().cast<MemRefType>();
-  auto parts = b.create(memref::extractStridedMetadata, {source});
-  Value one = b.indexConstant(1), length = b.createOrFold(arith::addI, {parts.offset(), one});
-  for (auto [size, stride] : llvm::zip(parts.sizes(), parts.strides())) {
+/// A buffer whose static strides or offset a plain allocation would not have. The rest are those of `like`.
+Value allocateStrided(Builder &b, MemRefType type, Value like) {
+  auto parts = b.create(memref::extractStridedMetadata, {like});
+  auto stated = [](Shape statics, Values values) {
+    return shaped::withStaticSizes(MixedList(values.begin(), values.end()), statics);
+  };
+  StridedLayout layout = type.strided().value();
+  MixedList offset = stated(layout.offset, parts.offset()), strides = stated(layout.strides, parts.strides());
+  Value one = b.indexConstant(1), length = b.createOrFold(arith::addI, {b.materialize(offset[0]), one});
+  for (auto [size, stride] : llvm::zip(parts.sizes(), b.materialize(strides))) {
     Value reach = b.createOrFold(arith::mulI, {b.createOrFold(arith::subI, {size, one}), stride});
     length = b.createOrFold(arith::addI, {length, b.createOrFold(arith::maxSI, {reach, b.indexConstant(0)})});
   }
-  auto stated = [](Shape statics, Values values) {
-    MixedList list;
-    for (auto [size, value] : llvm::zip(statics, values))
-      list.push_back(size.isStatic() ? Mixed(size.value()) : Mixed(value));
-    return list;
-  };
-  StridedLayout layout = type.strided().value();
   return b.create(memref::reinterpretCast, {memref::createAlloc(b, Mixed(length), type.element(), type.memorySpace()),
-                                            stated(layout.offset, parts.offset()), stated(type.shape(), parts.sizes()),
-                                            stated(layout.strides, parts.strides()), type});
+                                            offset, stated(type.shape(), parts.sizes()), strides, type});
 }
 
-/// A new buffer with the type and contents of `source`.
-Value copyWithLayout(Builder &builder, Value source) {
-  Type type = source.type();
-  if (auto cast = source.producer(memref::cast); cast && !type.isRanked())
-    return shaped::castTo(builder, copyWithLayout(builder, cast.source()), type);
-  Value copy;
-  if (!type.isRanked()) {
-    copy = allocateUnranked(builder, source, [&](Value count) {
-      return memref::createAlloc(builder, Mixed(count), type.element(), memorySpaceOf(type));
+/// A new buffer of `type` with the sizes of `like`.
+Value allocateAs(Builder &b, Type type, Value like) {
+  if (auto cast = like.producer(memref::cast); cast && !like.type().isRanked())
+    like = cast.source();
+  if (!type.isRanked() && like.type().isRanked())
+    return shaped::castTo(b, allocateAs(b, shaped::withoutLayout(like.type()), like), type);
+  if (!type.isRanked())
+    return allocateUnranked(b, like, [&](Value count) {
+      return memref::createAlloc(b, Mixed(count), type.element(), memorySpaceOf(type));
     });
-  } else if (Type dense = shaped::withoutLayout(type); !type.cast<MemRefType>().strided()) {
-    if (type.cast<MemRefType>().layoutMap().numSymbols() > 0)
-      fail(builder.location, "this needs a copy of a ", type, ", but the symbols of its layout are not known");
-    copy = builder.create(memref::alloc, {type, shaped::dynamicSizesOf(builder, source)});
-  } else if (dense == type || (shaped::areCastCompatible(dense, type) && shaped::isAtLeastAsStatic(dense, type))) {
-    copy =
-        shaped::castTo(builder, builder.create(memref::alloc, {dense, shaped::dynamicSizesOf(builder, source)}), type);
-  } else {
-    copy = allocateStrided(builder, source);
+  auto allocate = [&](Type plain) -> Value {
+    ValueList sizes;
+    for (auto [dimension, size] : llvm::enumerate(plain.shape()))
+      if (size.isDynamic())
+        sizes.push_back(shaped::createDim(b, like, dimension));
+    return b.create(memref::alloc, {plain, sizes});
+  };
+  auto ranked = type.cast<MemRefType>();
+  if (!ranked.strided()) {
+    if (ranked.layoutMap().numSymbols() > 0)
+      fail(b.location, "this needs a copy of a ", type, ", but the symbols of its layout are not known");
+    return allocate(type);
   }
-  builder.create(memref::copy, {source, copy});
-  return copy;
+  Type dense = shaped::withoutLayout(type);
+  if (dense == type || (shaped::areCastCompatible(dense, type) && shaped::isAtLeastAsStatic(dense, type)))
+    return shaped::castTo(b, allocate(dense), type);
+  return allocateStrided(b, ranked,
+                         like.type().isRanked() ? like : shaped::castTo(b, like, shaped::withDynamicLayout(type)));
 }
 
 bool lowerClone(bufferization::Clone op, Rewriter &rewriter) {
-  return rewriter.replace(op, copyWithLayout(rewriter, shaped::castTo(rewriter, op.source(), op.result().type())));
+  Value copy = allocateAs(rewriter, op.result().type(), op.source());
+  rewriter.create(memref::copy, {op.source(), copy});
+  return rewriter.replace(op, copy);
 }
 
 bool lowerDealloc(bufferization::Dealloc op, Rewriter &b) {

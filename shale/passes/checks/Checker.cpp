@@ -4,6 +4,7 @@
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/check/Ops.h"
 #include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/vector/Ops.h"
 #include "shale/ir/Effects.h"
 
 namespace shale {
@@ -13,7 +14,7 @@ static constexpr unsigned maxHoists = 16;
 
 void Checker::startAt(Op checked) {
   op = checked;
-  anchor = op.parent().is(scf::inParallel) ? op.parent() : op;
+  anchor = op.parent().is(scf::inParallel, vector::mask) ? op.parent() : op;
 }
 
 Builder Checker::builder() const { return Builder(op).before(anchor); }
@@ -119,8 +120,8 @@ void Checker::requireAtMost(const Linear &lesser, const Linear &greater, const l
   emit(place(Relation::AtMost, lesser, greater, shown, guards), message);
 }
 
-void Checker::requireEqual(const Linear &a, const Linear &b, const llvm::Twine &message) {
-  emit(place(Relation::Equal, a, b, {a, b}, {}), message);
+void Checker::requireEqual(const Linear &a, const Linear &b, const llvm::Twine &message, Guards guards) {
+  emit(place(Relation::Equal, a, b, {a, b}, guards), message);
 }
 
 void Checker::requireBelow(const Linear &index, const Linear &size, const llvm::Twine &message, Guards guards) {

@@ -23,7 +23,7 @@ public:
   void requireAtMost(const Linear &lesser, const Linear &greater, const llvm::Twine &message, ArrayRef<Linear> shown,
                      Guards guards = {});
   /// The message shows both.
-  void requireEqual(const Linear &a, const Linear &b, const llvm::Twine &message);
+  void requireEqual(const Linear &a, const Linear &b, const llvm::Twine &message, Guards guards = {});
   /// `index` is below `size` and not negative. The message shows both.
   void requireBelow(const Linear &index, const Linear &size, const llvm::Twine &message, Guards guards = {});
   void requireIndex(Value shaped, unsigned dimension, const Linear &index, Guards guards = {}) {
@@ -68,5 +68,9 @@ struct CheckRules : OpTable<Hook<void(Op, Checker &)>> {
 };
 
 void addIndexRules(CheckRules &rules);
+void addVectorRules(CheckRules &rules);
+
+/// An access to one element, or to a vector of `type` that starts there.
+void requireAccess(Checker &c, Value base, ArrayRef<Linear> indices, Type type);
 
 } // namespace shale

@@ -3,7 +3,6 @@
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
-#include "shale/dialect/vector/Ops.h"
 #include "shale/passes/checks/Checker.h"
 
 namespace shale {
@@ -79,35 +78,6 @@ void requireDivisors(Checker &c, AffineMap map, Values inputs) {
   }
 }
 
-/// A vector may run on past the end of a row, as long as it stays in the buffer. Gives the position in row-major
-/// order; nothing if the memory is not laid out so.
-std::optional<Linear> flatPosition(Checker &c, Value base, ArrayRef<Linear> indices) {
-  Type type = base.type();
-  if (type.element().isVector() || (type.rank() > 1 && type.isMemRef() && !type.cast<MemRefType>().hasIdentityLayout()))
-    return std::nullopt;
-  Linear position;
-  for (auto [dimension, index] : llvm::enumerate(indices))
-    position = c.forms.multiply(position, c.forms.sizeOf(base, dimension)) + index;
-  return position;
-}
-
-/// An access to one element, or to a vector of `type` that starts there.
-void requireAccess(Checker &c, Value base, SmallVector<Linear, 4> indices, Type type) {
-  for (auto [dimension, index] : llvm::enumerate(indices))
-    c.requireIndex(base, dimension, index);
-  if (type == base.type().element() || !vector::isFixed(type) || type.rank() > indices.size())
-    return;
-  for (auto [index, length] : llvm::zip(llvm::reverse(indices), llvm::reverse(type.shape())))
-    index = index + (length.value() - 1);
-  bool isWithinRows = llvm::all_of(llvm::enumerate(indices), [&](auto index) {
-    return c.forms.provesNonNegative(c.forms.sizeOf(base, index.index()) - 1 - index.value());
-  });
-  if (std::optional<Linear> last = isWithinRows ? std::nullopt : flatPosition(c, base, indices)) {
-    Linear count = c.forms.elementCount(base);
-    c.requireAtMost(*last + 1, count, "reaches element {} of a buffer of {}", {*last, count});
-  }
-}
-
 void checkAffineAccess(Op op, Checker &c) {
   affine::Access access = affine::accessesOf(op).front();
   requireDivisors(c, access.map, access.inputs);
@@ -115,52 +85,6 @@ void checkAffineAccess(Op op, Checker &c) {
   for (AffineExpr expr : access.map.results())
     indices.push_back(c.forms.evaluate(expr, inputs, access.map.numDims()));
   requireAccess(c, access.memref, indices, (op.numResults() ? op.result() : op.operand(0)).type());
-}
-
-/// The lanes that `mask` enables are at `offsets` past `indices`; without offsets, they are consecutive.
-void requireLanes(Checker &c, Value base, Values indices, Value mask, Value offsets = {}) {
-  std::optional<Linear> start = flatPosition(c, base, c.forms.of(indices));
-  if (!start || !vector::isFixed(mask.type()) || mask.type().rank() != 1)
-    return;
-  Builder b = c.builder();
-  Type lanes = mask.type().withElement(b.context().index);
-  offsets = offsets ? arith::convert(b, offsets, lanes) : b.create(vector::step, {lanes}).result();
-  Value positions =
-      b.create(arith::addI, {b.create(vector::broadcast, {c.forms.materialize(b, *start), lanes}), offsets});
-  Value count = c.forms.materialize(b, c.forms.elementCount(base));
-  Value isOutside = b.create(arith::cmpI, {IntPredicate::Uge, positions, b.create(vector::broadcast, {count, lanes})});
-  isOutside = b.create(arith::andI, {isOutside, mask});
-  Value culprit = b.create(vector::reduction, {vector::Combiner::MaxUI,
-                                               b.create(arith::select, {isOutside, positions, arith::zero(b, lanes)})});
-  Value fails = b.create(vector::reduction, {vector::Combiner::Or, isOutside});
-  c.require(b, b.create(arith::xOrI, {fails, arith::boolean(b, true)}), "reaches element {} of a buffer of {}",
-            {culprit, count});
-}
-
-/// vector.expandload and vector.compressstore, which reach as many elements as `mask` has lanes set.
-void requirePacked(Checker &c, Value base, Values indices, Value mask) {
-  std::optional<Linear> start = flatPosition(c, base, c.forms.of(indices));
-  if (!start || !vector::isFixed(mask.type()) || mask.type().rank() != 1)
-    return;
-  Builder b = c.builder();
-  Value ones = arith::convert(b, mask, b.context().index, true);
-  Linear more = c.forms.of(Mixed(b.create(vector::reduction, {vector::Combiner::Add, ones}))) - 1;
-  for (const Linear &position : {*start, *start + more})
-    c.requireBelow(position, c.forms.elementCount(base), "reaches element {} of a buffer of {}", more);
-}
-
-void checkTransfer(Op op, Checker &c) {
-  vector::Transfer transfer(op);
-  if (transfer.mask || transfer.type.isScalable())
-    return;
-  for (auto [dimension, index] : llvm::enumerate(c.forms.of(transfer.indices))) {
-    std::optional<unsigned> along = transfer.map.resultOfDim(dimension);
-    if (along && !transfer.isInBounds(*along))
-      continue;
-    c.requireIndex(transfer.base, dimension, index);
-    if (along)
-      c.requireIndex(transfer.base, dimension, index + (transfer.type.lengths()[*along] - 1));
-  }
 }
 
 } // namespace
@@ -185,25 +109,6 @@ void addIndexRules(CheckRules &rules) {
             [](tensor::Gather op, Checker &c) { requireCoordinates(c, op.source(), op.indices(), op.dims()); });
   rules.add({&tensor::scatter},
             [](tensor::Scatter op, Checker &c) { requireCoordinates(c, op.dest(), op.indices(), op.dims()); });
-  rules.add({&vector::expandLoad},
-            [](vector::MaskedLoad op, Checker &c) { requirePacked(c, op.base(), op.indices(), op.mask()); });
-  rules.add({&vector::compressStore},
-            [](vector::MaskedStore op, Checker &c) { requirePacked(c, op.base(), op.indices(), op.mask()); });
-  rules.add({&vector::load}, [](vector::Load op, Checker &c) {
-    requireAccess(c, op.base(), c.forms.of(op.indices()), op.result().type());
-  });
-  rules.add({&vector::store}, [](vector::Store op, Checker &c) {
-    requireAccess(c, op.base(), c.forms.of(op.indices()), op.value().type());
-  });
-  rules.add({&vector::maskedLoad},
-            [](vector::MaskedLoad op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask()); });
-  rules.add({&vector::maskedStore},
-            [](vector::MaskedStore op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask()); });
-  rules.add({&vector::gather},
-            [](vector::Gather op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask(), op.offsets()); });
-  rules.add({&vector::scatter},
-            [](vector::Scatter op, Checker &c) { requireLanes(c, op.base(), op.indices(), op.mask(), op.offsets()); });
-  rules.add({&vector::transferRead, &vector::transferWrite}, checkTransfer);
 }
 
 } // namespace shale

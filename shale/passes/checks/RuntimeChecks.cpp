@@ -1,12 +1,13 @@
-// --insert-runtime-checks: what each op requires of its sizes and divisors; IndexChecks.cpp has the rest.
+// --insert-runtime-checks: what each op requires of its sizes and divisors; the files beside it have the rest.
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/bufferization/Ops.h"
 #include "shale/dialect/index/Ops.h"
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
-#include "shale/dialect/vector/Ops.h"
+#include "shale/dialect/vector/Lanes.h"
 #include "shale/passes/Linalg.h"
+#include "shale/passes/bufferize/Expand.h"
 #include "shale/passes/checks/Checker.h"
 #include "shale/rewrite/Pass.h"
 
@@ -61,28 +62,51 @@ Linear rankOf(Checker &c, Value shaped) {
   return c.forms.of(Mixed(c.builder().createOrFold(type.isTensor() ? tensor::rank : memref::rank, {shaped})));
 }
 
+/// A layout says nothing about a memref without elements, nor a stride about a dimension of size 1.
+void requireLayout(Checker &c, Value source, MemRefType to) {
+  auto from = source.type().as<MemRefType>();
+  if (from && (!from.strided() || from.layout() == to.layout()))
+    return;
+  StridedLayout wanted = *to.strided();
+  StridedLayout given = from ? *from.strided() : StridedLayout{Size::dynamic(), Sizes(to.rank(), Size::dynamic())};
+  SmallVector<Linear, 4> guards;
+  for (unsigned dimension : llvm::seq(to.rank()))
+    guards.push_back(c.forms.sizeOf(source, dimension) - 1);
+  memref::ExtractStridedMetadata parts;
+  auto actual = [&](Size stated, unsigned result) {
+    if (stated.isStatic())
+      return Linear(stated.value());
+    Builder b = c.builder();
+    if (!parts)
+      parts = b.create(memref::extractStridedMetadata,
+                       {from ? source : shaped::castTo(b, source, shaped::withDynamicLayout(to))});
+    return c.forms.of(Mixed(parts.result(result)));
+  };
+  if (wanted.offset.isStatic())
+    c.requireEqual(actual(given.offset, 1), wanted.offset.value(), "is given the offset {}, but its type says {}",
+                   guards);
+  Linear dense = 1;
+  for (unsigned dimension : llvm::reverse(llvm::seq(to.rank()))) {
+    Size stride = wanted.strides[dimension];
+    Linear size = guards[dimension] + 1;
+    guards.push_back(size - 2);
+    if (stride.isStatic() || !to.layout())
+      c.requireEqual(actual(given.strides[dimension], 2 + to.rank() + dimension), to.layout() ? stride.value() : dense,
+                     "is given the stride {} for dimension " + Twine(dimension) + ", but its type says {}", guards);
+    guards.pop_back();
+    dense = c.forms.multiply(dense, size);
+  }
+}
+
 void checkCast(shaped::Cast op, Checker &c) {
-  Type from = op.source().type(), to = op.result().type();
+  Type to = op.result().type();
   if (!to.isRanked())
     return;
   c.requireEqual(rankOf(c, op.source()), to.rank(), "is given rank {}, but its type says {}");
   for (unsigned dimension : llvm::seq(to.rank()))
     requireResultSize(c, c.forms.sizeOf(op.source(), dimension), to, dimension);
-  if (!from.is<MemRefType>() || !from.cast<MemRefType>().strided() || !to.cast<MemRefType>().strided() ||
-      from.cast<MemRefType>().hasIdentityLayout())
-    return;
-  StridedLayout given = *from.cast<MemRefType>().strided(), wanted = *to.cast<MemRefType>().strided();
-  memref::ExtractStridedMetadata layout;
-  auto actual = [&] {
-    return layout ? layout : layout = c.builder().create(memref::extractStridedMetadata, {op.source()});
-  };
-  if (given.offset.isDynamic() && wanted.offset.isStatic())
-    c.requireEqual(c.forms.of(Mixed(actual().offset())), wanted.offset.value(),
-                   "is given the offset {}, but its type says {}");
-  for (unsigned dimension : llvm::seq(to.rank()))
-    if (given.strides[dimension].isDynamic() && wanted.strides[dimension].isStatic() && to.size(dimension) != 1)
-      c.requireEqual(c.forms.of(Mixed(actual().strides()[dimension])), wanted.strides[dimension].value(),
-                     "is given the stride {} for dimension " + Twine(dimension) + ", but its type says {}");
+  if (to.isMemRef() && to.cast<MemRefType>().strided())
+    requireLayout(c, op.source(), to.cast<MemRefType>());
 }
 
 void checkExpand(shaped::Expand op, Checker &c) {
@@ -223,7 +247,7 @@ bool mayFailToDivide(Op op) {
 void checkDivision(Op op, Checker &c) {
   Value dividend = op.operand(0), divisor = op.operand(1);
   Type type = divisor.type();
-  if (!mayFailToDivide(op) || type.isTensor() || (type.isVector() && !vector::isFixed(type)) ||
+  if (!mayFailToDivide(op) || type.isTensor() ||
       (type.isIndex() && c.forms.provesNonNegative(c.forms.of(Mixed(divisor)) - 1)))
     return;
   Builder b = c.builder();
@@ -233,8 +257,10 @@ void checkDivision(Op op, Checker &c) {
   auto inAllLanes = [&](Value holds) -> Value {
     if (!type.isVector())
       return holds;
-    Type flat = VectorType::get({type.elementCount()}, b.context().i1);
-    return b.create(vector::reduction, {vector::Combiner::And, b.createOrFold(vector::shapeCast, {holds, flat})});
+    if (type.rank() <= 1)
+      return b.create(vector::reduction, {vector::Combiner::And, holds});
+    return b.create(vector::multiReduction,
+                    {vector::Combiner::And, holds, arith::boolean(b, true), vector::otherDimensions(type.rank(), {})});
   };
   unsigned width = type.element().width();
   c.require(b, inAllLanes(differs(divisor, APInt::getZero(width))), "divides by zero");
@@ -245,11 +271,33 @@ void checkDivision(Op op, Checker &c) {
               "overflows by dividing the least integer by -1");
 }
 
-void checkFor(scf::For op, Checker &c) {
-  if (op.step().type().isIndex() && !op.isUnsigned()) {
-    SmallVector<Linear, 4> bounds = c.forms.of({op.lower(), op.upper(), op.step()});
-    c.requireAtMost(1, bounds[2], "needs a positive step, but has {}", bounds[2], bounds[1] - bounds[0] - 1);
+template <typename List>
+void requirePositiveSteps(Checker &c, const List &lower, const List &upper, const List &steps) {
+  // An inner loop is reached only if those around it run.
+  SmallVector<Linear, 4> runs;
+  for (auto [from, to, by] : llvm::zip(lower, upper, steps)) {
+    Linear step = c.forms.of(Mixed(by));
+    runs.push_back(c.forms.of(Mixed(to)) - c.forms.of(Mixed(from)) - 1);
+    c.requireAtMost(1, step, "needs a positive step, but has {}", step, runs);
   }
+}
+
+void checkFor(scf::For op, Checker &c) {
+  if (op.step().type().isIndex() && !op.isUnsigned())
+    return requirePositiveSteps<ValueList>(c, {op.lower()}, {op.upper()}, {op.step()});
+  if (op.step().constantInt() > 0)
+    return;
+  Builder b = c.builder();
+  auto exceeds = [&](Value x, Value y) -> Value {
+    return b.create(arith::cmpI, {op.isUnsigned() ? IntPredicate::Ugt : IntPredicate::Sgt, x, y});
+  };
+  Value runs = exceeds(op.upper(), op.lower()), advances = exceeds(op.step(), arith::zero(b, op.step().type()));
+  c.require(b, b.create(arith::cmpI, {IntPredicate::Ule, runs, advances}), "needs a positive step, but has {}",
+            arith::convert(b, op.step(), b.context().index));
+}
+
+template <typename Loop> void checkParallel(Loop op, Checker &c) {
+  requirePositiveSteps(c, op.lower(), op.upper(), op.steps());
 }
 
 CheckRules makeRules() {
@@ -287,13 +335,17 @@ CheckRules makeRules() {
                    "asks for dimension {} of a shape of rank {}");
   });
   rules.add({&scf::for_}, checkFor);
+  rules.add({&scf::parallel}, checkParallel<scf::Parallel>);
+  rules.add({&scf::forall}, checkParallel<scf::Forall>);
   rules.add({&memref::view}, checkByteView);
   addIndexRules(rules);
+  addVectorRules(rules);
   return rules;
 }
 
-/// A division of whole tensors becomes a linalg.generic, whose body can hold the check.
-void exposeDivision(Op op) {
+/// A division of whole tensors becomes a linalg.generic, whose body can hold the check. Unranked tensors become flat.
+void exposeRequirements(Op op) {
+  op = bufferize::flattenIfUnranked(op);
   Rewriter rewriter(op);
   if (mayFailToDivide(op))
     linalg::convertElementwise(op, rewriter);
@@ -305,12 +357,12 @@ void exposeDivision(Op op) {
 
 void insertChecks(Op root, const PassOptions &) {
   static const CheckRules rules = makeRules();
-  root.walk(exposeDivision);
+  root.walk(exposeRequirements);
   std::vector<Op> ops;
   root.walkPreorder([&](Op op) {
-    if (rules.lookup(op.def()))
+    if (rules.lookup(op.def()) && !(op.has(Elementwise) && vector::maskOf(op)))
       ops.push_back(op);
-    return op.is(vector::mask) ? Walk::SkipRegions : Walk::Continue;
+    return Walk::Continue;
   });
   Checker checker;
   for (Op op : ops) {

@@ -10,18 +10,37 @@ namespace {
 using scf::spliceRegion;
 using scf::splitAfter;
 
-void lowerFor(Rewriter &b, scf::For op) {
+/// Whether adding the step to the last counter might wrap around. Signed arithmetic on indices is assumed not to.
+bool mayWrap(scf::For op) {
+  std::optional<APInt> step = arith::matchInteger(op.step()), upper = arith::matchInteger(op.upper());
+  if ((op.counter().type().isIndex() && !op.isUnsigned()) || step == 1)
+    return false;
+  bool wraps = true;
+  if (step && upper)
+    (void)(op.isUnsigned() ? upper->uadd_ov(*step, wraps) : upper->sadd_ov(*step, wraps));
+  return wraps;
+}
+
+Value nextCounter(Builder b, scf::For op, Value counter, bool isGuarded) {
+  Value step = op.step();
+  if (isGuarded && mayWrap(op))
+    step = b.create(arith::minUI, {step, b.create(arith::subI, {op.upper(), counter})});
+  return b.create(arith::addI, {counter, step});
+}
+
+void lowerFor(Rewriter &b, scf::For op, bool isGuarded = false) {
   Block &exit = splitAfter(op), &header = op.entryBlock();
   Op yield = op.yield();
   Value counter = op.counter();
+  Value next = nextCounter(b.before(yield), op, counter, isGuarded);
   Block &body = header.splitAt(header.front());
   exit.region()->takeBlocks(op.body(), &exit);
-  auto jump = [&](Builder at, Value next, Values carried) {
-    ValueList arguments{next};
+  auto jump = [&](Builder at, Value first, Values carried) {
+    ValueList arguments{first};
     llvm::append_range(arguments, carried);
     at.create(cf::br, {&header, arguments});
   };
-  jump(b.before(yield), b.before(yield).create(arith::addI, {counter, op.step()}), yield.operands());
+  jump(b.before(yield), next, yield.operands());
   b.erase(yield);
   jump(b, op.lower(), op.inits());
   Builder test = b.atEnd(header);
@@ -95,10 +114,10 @@ void lowerNest(Rewriter &b, Op op, Values lower, Values upper, Values steps, Val
   }
 }
 
-void lower(Rewriter &b, Op op) {
+void lower(Rewriter &b, Op op, bool guardsCounters) {
   b.startAt(op);
   if (op.is(scf::for_))
-    lowerFor(b, scf::For(op));
+    lowerFor(b, scf::For(op), guardsCounters);
   else if (op.is(scf::if_))
     lowerIf(b, scf::If(op));
   else if (op.is(scf::while_))
@@ -130,15 +149,17 @@ void collect(Op parent, SmallVectorImpl<Op> &ops) {
 const PassDef pass({
     .name = "convert-scf-to-cf",
     .summary = "Lower structured control flow to branches",
-    .options = {{"allow-pattern-rollback", "Accepted for compatibility; it changes nothing", "true"}},
+    .options = {{"allow-pattern-rollback", "Accepted for compatibility; it changes nothing", "true"},
+                {"guard-counters", "End a loop whose next counter would wrap around", "false"}},
     .run =
-        [](Op root, const PassOptions &) {
+        [](Op root, const PassOptions &options) {
+          bool guardsCounters = options.flag("guard-counters");
           SmallVector<Op> ops;
           collect(root, ops);
           Rewriter rewriter(root.context());
           for (Op op : ops)
             if (!op.isErased())
-              lower(rewriter, op);
+              lower(rewriter, op, guardsCounters);
         },
 });
 

@@ -137,6 +137,32 @@ Term roundToBF16(Term value) {
   return choose(value.isNaN(), high | 0x40, (bits + (high & 1) + 0x7FFF) >> 16).to(context.i16).viewedAs(context.bf16);
 }
 
+/// `rounded` is within one step of a number that is `error` greater. This gives whichever of that number's neighbours
+/// has an odd significand, which then rounds to any format two bits narrower as the number itself would.
+Term roundToOdd(Term rounded, Term error) {
+  Term bits = rounded.viewedAs(IntegerType::get(rounded.type().context(), rounded.type().element().width()));
+  Term isAbove = error > 0, isBelow = error < 0;
+  Term towardZero = choose(choose(bits < 0, isAbove, isBelow), bits - 1, bits);
+  return choose(isAbove | isBelow, towardZero | 1, bits).viewedAs(rounded.type());
+}
+
+/// An f64 as an f32 on its way to a narrower format.
+Term narrowToOdd(Term value) {
+  Term rounded = value.to(value.type().context().f32);
+  return roundToOdd(rounded, value - rounded.to(value.type()));
+}
+
+/// LLVM would call a library for each lane. The product is exact in the wider format, and so is the sum's error.
+bool expandNarrowFma(Op op, Rewriter &r) {
+  Type type = op.result().type(), wide = type.element().isF16() ? r.context().f32 : r.context().f64;
+  if (type.element().width() >= 32 || !type.hasStaticShape())
+    return false;
+  auto operand = [&](unsigned index) { return Term{&r, op.operand(index)}.to(wide); };
+  Term factor = operand(0), product = factor * operand(1), addend = operand(2), sum = product + addend;
+  Term addendPart = sum - product, productError = product - (sum - addendPart);
+  return r.replace(op, roundToOdd(sum, productError + (addend - addendPart)).to(type).value);
+}
+
 bool isForeign(Type type) { return type.element().isFloat() && !llvmir::isNativeFloat(type.element()); }
 /// LLVM does bf16 arithmetic, but through a library call for each lane, or an instruction that flushes subnormals.
 bool isEmulated(Type type) { return isForeign(type) || type.element().isBF16(); }
@@ -150,6 +176,8 @@ bool expandFormatChange(Op op, Rewriter &r) {
     return false;
   if (isForeign(from))
     input = decode(input);
+  if (from.isF64() && (to.isF16() || to.isBF16()) && rounding == Rounding::NearestEven)
+    return r.replace(op, narrowToOdd(input).to(to).value);
   if (to.isBF16() && from.isF32() && rounding == Rounding::NearestEven)
     return r.replace(op, roundToBF16(input).value);
   if (isEmulated(to) || (rounding != Rounding::NearestEven && to.width() <= 32))
@@ -164,7 +192,7 @@ bool promote(Op op, Rewriter &r) {
   if (llvm::none_of(types, isEmulated) || !types.back().hasStaticShape())
     return false;
   auto widened = [&](Type type) {
-    bool fitsF32 = type.element().isBF16() && !op.is(arith::siToFP, arith::uiToFP, math::fma);
+    bool fitsF32 = type.element().isBF16() && !op.is(arith::siToFP, arith::uiToFP);
     return isEmulated(type) ? type.withElement(fitsF32 ? r.context().f32 : r.context().f64) : type;
   };
   auto operands = llvm::map_to_vector(op.operands(), [&](Value v) { return arith::convert(r, v, widened(v.type())); });
@@ -242,6 +270,7 @@ void addScalarExpansions(PatternSet &patterns) {
 
 void addFloatEmulation(PatternSet &patterns) {
   patterns.add(arith::extF, expandFormatChange).add(arith::truncF, expandFormatChange);
+  patterns.addErased(math::fma, expandNarrowFma);
   auto computes = [](const OpDef &def) {
     return (def.dialect() == "arith" || def.dialect() == "math") && def.has(Elementwise) &&
            !llvm::is_contained<const OpDef *>({&arith::select, &arith::bitcast, &arith::extF, &arith::truncF}, &def);

@@ -193,6 +193,7 @@ bool expandBitcast(arith::Cast op, Rewriter &r) {
 const PassDef pass({
     .name = "convert-complex-to-standard",
     .summary = "Rewrite complex arithmetic as arith and math ops on the parts",
+    .options = {{"complex-range", "Accepted; division always scales its operands", ""}},
     .run =
         [](Op root, const PassOptions &) {
           PatternSet patterns;

@@ -3,15 +3,24 @@
 
 #include "shale/dialect/builtin/Ops.h"
 #include "shale/dialect/check/Ops.h"
+#include "shale/dialect/complex/Ops.h"
 #include "shale/dialect/func/Ops.h"
+#include "shale/dialect/index/Ops.h"
 #include "shale/dialect/llvm/Lowering.h"
 #include "shale/dialect/math/Ops.h"
+#include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/vector/Ops.h"
+#include "shale/passes/Retype.h"
+#include "shale/passes/lower/LargeVectors.h"
 
 #include <llvm/ADT/StringSet.h>
 
 namespace shale {
 namespace {
+
+bool hasNoStrides(Type type) {
+  return type.is<MemRefType>() && type.cast<MemRefType>().layout() && !type.cast<MemRefType>().strided();
+}
 
 /// What a module holds, so that a stage with nothing to do is skipped.
 struct Census {
@@ -20,13 +29,31 @@ struct Census {
     module.walk([&](Op op) {
       if (!std::exchange(seen[op.def()], true))
         dialects.insert(op.def().dialect());
-      auto isTensor = [](Type type) { return type.isTensor(); };
-      hasTensors |= llvm::any_of(op.results(), [&](Value result) { return isTensor(result.type()); }) ||
-                    (op.has(FunctionLike) && llvm::any_of(functionType(op).children<Type>(), isTensor));
+      for (Value result : op.results())
+        count(result.type());
+      for (Region *region : op.regions())
+        for (Block &block : region->blocks())
+          for (Value argument : block.arguments())
+            count(argument.type());
+      if (op.has(FunctionLike))
+        count(functionType(op));
+      else if (auto global = op.as(memref::global))
+        count(global.type());
     });
   }
+
+  void count(Type type) {
+    if ((!type.isShaped() && !type.is<FunctionType>()) || !types.insert(type).second)
+      return;
+    hasTensors |= type.isTensor();
+    hasLayoutsWithoutStrides |= hasNoStrides(type);
+    for (Type part : type.isShaped() ? Types{type.element()} : Types(type.children<Type>()))
+      count(part);
+  }
+
   llvm::StringSet<> dialects;
-  bool hasTensors = false;
+  llvm::SmallDenseSet<Type, 16> types;
+  bool hasTensors = false, hasLayoutsWithoutStrides = false;
 };
 
 /// Rewrites the ops that have no direct counterpart in LLVM. No dialects means all.
@@ -44,9 +71,9 @@ void expand(Op root, ArrayRef<StringRef> dialects = {}) {
   applyOnce(root, patterns);
 }
 
-void convert(Op root, ArrayRef<StringRef> dialects) {
-  expand(root, dialects);
-  llvmir::lower(root, {.only = dialects});
+void convert(Op root, const llvmir::LoweringOptions &options) {
+  expand(root, options.only);
+  llvmir::lower(root, options);
 }
 
 void requireLowered(Op module) {
@@ -67,31 +94,28 @@ void requireLowered(Op module) {
                    firstCast.results().types(), ")");
 }
 
-/// Options that scripts pass to MLIR's passes, and that change nothing about what a program computes.
-std::vector<PassOption> tolerated(StringRef dialect) {
-  std::vector<PassOption> options = {{"index-bitwidth", "The width of index, which is always 64", "0", {"0", "64"}}};
-  const std::pair<StringRef, StringRef> hints[] = {{"vector", "reassociate-fp-reductions"},
-                                                   {"vector", "force-32bit-vector-indices"},
-                                                   {"vector", "use-vector-alignment"},
-                                                   {"memref", "use-aligned-alloc"},
-                                                   {"math", "approximate-log1p"}};
-  for (auto [owner, name] : hints)
-    if (owner == dialect)
-      options.push_back({name, "Accepted, and changes nothing", "false"});
-  if (dialect == "vector")
-    for (StringRef name : {"vector-contract-lowering", "vector-transpose-lowering"})
-      options.push_back({name, "Accepted, and changes nothing", ""});
-  return options;
+constexpr StringRef barePointers = "use-bare-ptr-memref-call-conv", genericAllocator = "use-generic-functions";
+
+/// A pass that lowers one dialect. Scripts give MLIR's passes `hints` that change nothing about what is computed.
+PassSpec conversion(StringRef name, StringRef summary, void (*run)(Op, const PassOptions &),
+                    std::vector<PassOption> options = {}, ArrayRef<StringRef> hints = {}) {
+  options.push_back({"index-bitwidth", "The width of index, which is always 64", "0", {"0", "64"}});
+  for (StringRef hint : hints)
+    options.push_back({hint, "Accepted, and changes nothing", ""});
+  return {name, summary, PassScope::Whole, std::move(options), run};
 }
 
-template <size_t length> struct Name {
-  constexpr Name(const char (&name)[length]) { std::copy_n(name, length, text); }
-  char text[length];
-};
+/// Lowers the dialect of `member`.
+template <const auto &member> void convertDialect(Op root, const PassOptions &) {
+  convert(root, {.only = {member.dialect()}});
+}
 
-template <Name dialect> PassSpec conversion(StringRef name, StringRef summary) {
-  return {name, summary, PassScope::Whole, tolerated(dialect.text),
-          [](Op root, const PassOptions &) { convert(root, StringRef(dialect.text)); }};
+void convertFunctions(Op root, const PassOptions &options) {
+  convert(root, {.only = {"func"}, .usesBarePointers = options.flag(barePointers)});
+}
+
+void convertMemRefs(Op root, const PassOptions &options) {
+  convert(root, {.only = {"memref"}, .usesGenericAllocator = options.flag(genericAllocator)});
 }
 
 /// Vectors are unrolled, and formats narrower than f32 go through it.
@@ -123,22 +147,35 @@ bool callLibm(Op op, Rewriter &rewriter) {
   return type.isVector() ? rewriter.replace(op, vector::fromElements, {results, type}) : rewriter.replace(op, results);
 }
 
-const PassDef arithPass(conversion<"arith">("convert-arith-to-llvm", "Lower arith to the llvm dialect")),
-    cfPass(conversion<"cf">("convert-cf-to-llvm", "Lower cf to the llvm dialect")),
-    funcPass(conversion<"func">("convert-func-to-llvm", "Lower func to the llvm dialect")),
-    indexPass(conversion<"index">("convert-index-to-llvm", "Lower index to the llvm dialect")),
-    mathPass(conversion<"math">("convert-math-to-llvm", "Lower math to the llvm dialect")),
-    complexPass(conversion<"complex">("convert-complex-to-llvm", "Lower complex to arith, math and the llvm dialect")),
-    ubPass(conversion<"ub">("convert-ub-to-llvm", "Lower ub to the llvm dialect")),
-    memrefPass(conversion<"memref">("finalize-memref-to-llvm", "Lower memref to the llvm dialect")),
-    vectorPass(conversion<"vector">("convert-vector-to-llvm", "Lower vector to the llvm dialect"));
+const PassDef conversions[] = {
+    PassDef(conversion("convert-arith-to-llvm", "Lower arith to the llvm dialect", convertDialect<arith::constant>)),
+    PassDef(conversion("convert-cf-to-llvm", "Lower cf to the llvm dialect", convertDialect<cf::br>)),
+    PassDef(conversion("convert-index-to-llvm", "Lower index to the llvm dialect", convertDialect<indexes::constant>)),
+    PassDef(conversion("convert-ub-to-llvm", "Lower ub to the llvm dialect", convertDialect<ub::poison>)),
+    PassDef(conversion("convert-func-to-llvm", "Lower func to the llvm dialect", convertFunctions,
+                       {{barePointers, "Pass each memref as a pointer to its elements", "false"}})),
+    PassDef(conversion("convert-math-to-llvm", "Lower math to the llvm dialect", convertDialect<math::exp>, {},
+                       {"approximate-log1p"})),
+    PassDef(conversion("convert-complex-to-llvm", "Lower complex to arith, math and the llvm dialect",
+                       convertDialect<complex::create>, {}, {"complex-range"})),
+    PassDef(conversion("finalize-memref-to-llvm", "Lower memref to the llvm dialect", convertMemRefs,
+                       {{genericAllocator, "Call _mlir_memref_to_llvm_alloc and its kin in place of libc", "false"}},
+                       {"use-aligned-alloc"})),
+    PassDef(conversion("convert-vector-to-llvm", "Lower vector to the llvm dialect", convertDialect<vector::extract>,
+                       {},
+                       {"reassociate-fp-reductions", "force-32bit-vector-indices", "use-vector-alignment",
+                        "vector-contract-lowering", "vector-transpose-lowering", "enable-amx", "enable-x86vector",
+                        "enable-arm-neon", "enable-arm-sve", "enable-arm-i8mm", "enable-arm-bf16"}))};
 
 const PassDef allPass({
     .name = "convert-to-llvm",
     .summary = "Lower every op that needs no other lowering first to the llvm dialect",
     .scope = PassScope::Whole,
-    .options = {{"filter-dialects", "Lower only these dialects", ""}},
-    .run = [](Op root, const PassOptions &options) { convert(root, options.list("filter-dialects")); },
+    .options = {{"filter-dialects", "Lower only these dialects", ""},
+                {"dynamic", "Accepted, and changes nothing", "false"},
+                {"allow-pattern-rollback", "Accepted, and changes nothing", "true"}},
+    .run = [](Op root,
+              const PassOptions &options) { convert(root, {.only = ArrayRef(options.list("filter-dialects")).vec()}); },
 });
 
 const PassDef libmPass({
@@ -179,6 +216,7 @@ const PassDef everythingPass({
     .scope = PassScope::Whole,
     .run =
         [](Op root, const PassOptions &) {
+          dropLayoutsWithoutStrides(root);
           lowerTensors(root);
           lowerBuffers(root, false);
         },
@@ -186,8 +224,21 @@ const PassDef everythingPass({
 
 } // namespace
 
+void dropLayoutsWithoutStrides(Op module) {
+  if (!Census(module).hasLayoutsWithoutStrides)
+    return;
+  module.walk([](Op op) {
+    if (auto alloc = op.as<memref::Alloc>(); alloc && hasNoStrides(alloc.result().type()))
+      alloc.setOperands(alloc.symbolsField, {});
+  });
+  retype(module, [](Type type) { return hasNoStrides(type) ? shaped::withoutLayout(type) : type; });
+}
+
 void lowerTensors(Op module, bool explains) {
-  if (Census(module).hasTensors)
+  Census census(module);
+  bool hasLargeVectors = (census.dialects.contains("vector") || llvm::any_of(census.types, isLargeVector)) &&
+                         convertLargeVectorsToTensors(module);
+  if (census.hasTensors || hasLargeVectors)
     runPasses(module,
               concat("convert-elementwise-to-linalg,linalg-decompose,one-shot-bufferize{bufferize-function-boundaries "
                      "function-boundary-type-conversion=identity-layout-map deallocate",
@@ -199,17 +250,19 @@ void lowerBuffers(Op module, bool usesRuntime, bool strictFp) {
       {"bufferization", "convert-bufferization-to-memref"},
       {"linalg", "linalg-decompose,convert-linalg-to-loops"},
       {"affine", "lower-affine"},
-      {"vector", "lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf"},
-      {"affine", "lower-affine"}};
+      {"vector", "lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf"}};
+  Census census(module);
   for (auto [dialect, passes] : stages)
-    if (Census(module).dialects.contains(dialect))
+    if (census.dialects.contains(dialect)) {
       runPasses(module, passes);
+      census = Census(module);
+    }
   if (usesRuntime)
     outlineParallelLoops(module, strictFp);
   expand(module);
   // These hold one block, which branches would split.
   llvmir::lower(module, {{"memref.alloca_scope"}, usesRuntime});
-  runPasses(module, "convert-scf-to-cf");
+  runPasses(module, "convert-scf-to-cf{guard-counters}");
   llvmir::lower(module, {{}, usesRuntime});
   requireLowered(module);
 }

@@ -5,6 +5,9 @@
 
 namespace shale {
 
+/// Stores row-major each memref whose layout has no strides. No view can be taken of one, so its order is never seen.
+void dropLayoutsWithoutStrides(Op module);
+
 /// Turns all tensors into memrefs, and frees them when they are dead. Tensor arguments and results get no layout.
 /// With `explains`, says on standard error why each copy is made.
 void lowerTensors(Op module, bool explains = false);

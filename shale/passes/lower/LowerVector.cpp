@@ -130,6 +130,7 @@ void shale::addVectorExpansions(PatternSet &patterns) {
     return hasEmulatedFloats(op) ? Expansion({reduceLaneByLane(builder, op)}) : std::nullopt;
   });
   patterns.add(vector::fma, [](Op op, Rewriter &rewriter) {
-    return hasEmulatedFloats(op) && rewriter.replace(op, arith::apply(rewriter, math::fma, op.operands()));
+    return op.result().type().element().width() < 32 && !maskOf(op) &&
+           rewriter.replace(op, arith::apply(rewriter, math::fma, op.operands()));
   });
 }

@@ -71,7 +71,9 @@ struct Domain {
       lower = parallel.lower().toList(), upper = parallel.upper().toList(), steps = parallel.steps().toList();
     for (auto [from, to, step] : llvm::zip(lower, upper, steps)) {
       Value span = b.createOrFold(arith::maxSI, {b.createOrFold(arith::subI, {to, from}), b.indexConstant(0)});
-      counts.push_back(b.createOrFold(arith::ceilDivUI, {span, step}));
+      // A loop that never runs may have any step.
+      Value divisor = b.createOrFold(arith::maxSI, {step, b.indexConstant(1)});
+      counts.push_back(b.createOrFold(arith::ceilDivUI, {span, divisor}));
       total = total ? b.createOrFold(arith::mulI, {total, counts.back()}) : counts.back();
     }
   }
