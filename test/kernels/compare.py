@@ -2,6 +2,8 @@
 
 Usage: compare.py FIRST_SEED:COUNT [RUN_FLAGS...]   random programs
        compare.py FILE.mlir [RUN_FLAGS...]          each function, on random inputs, and on 1 and 5 threads
+
+With --target=ARCH, the native code comes from `shale compile`, and runs under --qemu=MODEL if that is given.
 """
 
 import re
@@ -11,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import standalone
 from programs import Program
 
 
@@ -18,6 +21,8 @@ def run(text, inputs, results, flags):
     """An input is an array, or what to write after --input."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if standalone.flag(flags, "target"):
+            return standalone.run(folder, text, inputs, flags, run)
         command = ["shale", "run", "-", *flags]
         for i, given in enumerate(inputs):
             if not isinstance(given, str):
