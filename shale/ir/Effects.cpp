@@ -47,13 +47,19 @@ bool hasOnlyEffects(Op op, Effect allowed) {
   });
 }
 
+static bool mayDifferInSize(Values operands) {
+  return !llvm::all_equal(operands) &&
+         llvm::count_if(operands, [](Value operand) { return !operand.type().hasStaticShape(); }) > 1;
+}
+
 bool isSpeculatable(Op op) {
   return holdsThroughout(op, [](Op inner) {
     const OpDef &def = inner.def();
     if (def.speculatable)
       return def.speculatable(inner);
     // An op on tensors or memrefs alike touches memory, perhaps out of bounds, only when it is given a memref.
-    return def.has(Speculatable) && (!def.declaresEffects || hasOnlyEffects(inner, Effect::None));
+    return def.has(Speculatable) && (!def.declaresEffects || hasOnlyEffects(inner, Effect::None)) &&
+           !(def.has(Elementwise) && mayDifferInSize(inner.operands()));
   });
 }
 

@@ -167,14 +167,6 @@ bool accessMemRef(Op op, Rewriter &rewriter) {
   return view.is(memref::collapseShape) && accessThroughCollapse(access, rewriter, view.as(memref::collapseShape));
 }
 
-/// `window` with each literal offset that the verifier would refuse as a constant op.
-Window withAcceptedOffsets(Builder &builder, Window window, Shape whole) {
-  if (!window.fitsIn(whole))
-    for (Mixed &offset : window.offsets)
-      offset = builder.materialize(offset);
-  return window;
-}
-
 bool joinSubViews(memref::SubView op, Rewriter &rewriter) {
   memref::SubView outer = op.source().producer(memref::subView);
   if (!outer || !op.window().hasUnitStrides() || !outer.window().hasUnitStrides())
@@ -189,7 +181,7 @@ bool joinSubViews(memref::SubView op, Rewriter &rewriter) {
   }
   if (!shaped::portableSliceType(window, whole, allDropped))
     return false;
-  window = withAcceptedOffsets(rewriter, nested(rewriter, outer.window(), dropped, op.window()), whole.shape());
+  window = shaped::withAcceptedOffsets(rewriter, nested(rewriter, outer.window(), dropped, op.window()), whole.shape());
   Type type = window.typeIn(whole, allDropped);
   if (type.cast<MemRefType>().strided() == op.result().type().cast<MemRefType>().strided())
     type = op.result().type();
@@ -229,7 +221,7 @@ bool joinInsertions(tensor::InsertSlice op, Rewriter &rewriter) {
   if (!outer.hasUnitStrides() || !part.hasUnitStrides() || shaped::without(outer.sizes, dropped) != part.sizes)
     return false;
   Builder outside = tensor::beforeInsertion(rewriter, op);
-  Window window = withAcceptedOffsets(outside, nested(outside, outer, dropped, part), op.dest().type().shape());
+  Window window = shaped::withAcceptedOffsets(outside, nested(outside, outer, dropped, part), op.dest().type().shape());
   return rewriter.replace(op, tensor::createInsertLike(rewriter, op, inner.source(), op.dest(), window));
 }
 

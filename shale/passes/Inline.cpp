@@ -2,6 +2,7 @@
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/cf/Ops.h"
 #include "shale/dialect/func/Ops.h"
+#include "shale/dialect/scf/Ops.h"
 #include "shale/rewrite/Pass.h"
 #include "shale/support/Limits.h"
 
@@ -85,7 +86,7 @@ bool fits(func::Call call, const Function &callee) {
     return true;
   if (parent.has(Unregistered) || parent.def().dialect() == "vector" || parent.has(NoTerminator))
     return false;
-  if (!callee.op.body().hasOneBlock() && parent.opName() != "scf.execute_region")
+  if (!callee.op.body().hasOneBlock() && !parent.is(scf::executeRegion))
     return false;
   return parent.def().dialect() == "affine" ? staysAffine(call, callee) : !callee.hasAffineOps;
 }

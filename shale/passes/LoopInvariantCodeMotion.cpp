@@ -12,7 +12,7 @@ bool isBelow(Mixed lower, Mixed upper) { return lower.known() && lower.known() <
 bool runs(Op loop) {
   auto allBelow = [](const auto &lower, const auto &upper) { return llvm::equal(lower, upper, isBelow); };
   if (auto op = loop.as(scf::for_))
-    return op.tripCount() > 0;
+    return op.tripCount() > 0 || (!op.isUnsigned() && isBelow(op.lower(), op.upper()));
   if (auto op = loop.as(affine::for_))
     return op.tripCount() > 0;
   if (auto op = loop.as(scf::parallel))

@@ -52,7 +52,8 @@ void resolveAndShare(Op root) {
 
 /// MLIR traces each `dim` back by itself, which is quadratic on a chain of ops, so that gets a fixed number of steps.
 void resolveAll(Op root, const PassOptions &) {
-  unsigned steps = 10000;
+  constexpr unsigned mostSteps = 10000;
+  unsigned steps = mostSteps;
   applyToDims(root,
               [&](shaped::Dim op, Rewriter &rewriter) { return steps > 0 && resolveDim(op, rewriter) && steps-- > 0; });
   if (steps == 0)

@@ -53,11 +53,12 @@ bool countsAsPure(Op op) {
 
 /// Whether one of its latest users has already been checked for it, which spares following a long chain again.
 bool isVerifiedSubscript(Value value) {
+  constexpr unsigned mostTried = 4;
   unsigned tried = 0;
   for (Use &use : value.uses()) {
     if (use.user().data()->isVerified && use.user().is(load, store, vectorLoad, vectorStore) && use.index() != 0)
       return true;
-    if (++tried == 4)
+    if (++tried == mostTried)
       break;
   }
   return false;

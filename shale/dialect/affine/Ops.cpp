@@ -1,7 +1,7 @@
 // The affine dialect's loops and index ops: their syntax and rules.
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/affine/Simplify.h"
-#include "shale/dialect/cf/Carried.h"
+#include "shale/dialect/cf/Regions.h"
 #include "shale/ir/Verifier.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -300,12 +300,10 @@ const Def<Yield> yield({
         },
 });
 
-const Def<For> for_({
+const Def<For> for_(cf::loopOp<For>({
     .name = "affine.for",
-    .traits = RecursiveEffects | SingleBlock | Loop | AllocationScope,
     .parse = parseFor,
     .print = printFor,
-    .infer = cf::inferFromInits<For>,
     .terminator = &yield,
     .verify = verifyFor,
     .speculatable =
@@ -313,7 +311,7 @@ const Def<For> for_({
     .flows = cf::loopFlows<For>,
     .foldAll = foldTrivialLoop,
     .foldInPlace = foldBounds,
-});
+}));
 
 const Def<If> if_({
     .name = "affine.if",

@@ -1,6 +1,7 @@
 // Folds and patterns for the affine ops that hold maps and sets.
 #include "shale/dialect/affine/Simplify.h"
 
+#include "shale/dialect/cf/Regions.h"
 #include "shale/dialect/ub/Ops.h"
 #include "shale/ir/Symbols.h"
 #include "shale/support/Limits.h"
@@ -176,6 +177,7 @@ void dropSlackBounds(Applied &bound, bool isMax) {
 /// The most common subscripts and bounds, which have nothing to simplify: each result is another loop counter or
 /// function argument, or a constant, and they use all the inputs in order.
 bool isPlain(AffineMap map, Values inputs) {
+  constexpr size_t mostInputs = 8; // Looking for repeats among them is quadratic.
   std::array<unsigned, 2> next{};
   for (AffineExpr result : map.results()) {
     if (result.isConstant())
@@ -184,7 +186,7 @@ bool isPlain(AffineMap map, Values inputs) {
       return false;
     next[result.isDim()] = std::max(next[result.isDim()], result.position() + 1);
   }
-  if (next[0] + next[1] != inputs.size() || inputs.size() > 8)
+  if (next[0] + next[1] != inputs.size() || inputs.size() > mostInputs)
     return false;
   return llvm::all_of(llvm::seq(inputs.size()), [&](size_t index) {
     Value input = inputs[index];
@@ -222,14 +224,15 @@ bool replaceMap(Apply op, Rewriter &rewriter, AffineMap map) {
 }
 
 bool mergeProducers(Apply op, Rewriter &rewriter) {
+  // Each merge sorts all the results again, so a chain stops well short of the limit on composing.
+  constexpr uint64_t mostNodes = limits::composedAffineNodes / 16;
   AffineMap map = op.map();
   AffineExprs results;
   SmallVector<Apply> producers;
   uint64_t weight = map.node()->weight;
   for (AffineExpr result : map.results()) {
     Op producer = result.isDim() || result.isSymbol() ? inputOf(result, map, op.inputs()).producer() : Op();
-    if (producer.is(op.def()) && producer != op &&
-        (weight += Apply(producer).map().node()->weight) <= limits::composedAffineNodes / 16)
+    if (producer.is(op.def()) && producer != op && (weight += Apply(producer).map().node()->weight) <= mostNodes)
       producers.emplace_back(producer);
     else
       results.push_back(result);
@@ -261,13 +264,6 @@ bool sortResults(Apply op, Rewriter &rewriter) {
     return false;
   llvm::sort(rows, llvm::less_first());
   return replaceMap(op, rewriter, map.withResults(AffineExprs(llvm::make_second_range(rows))));
-}
-
-bool dropEmptyElse(If op, Rewriter &rewriter) {
-  if (op.numResults() != 0 || op.elseRegion().empty() || !op.elseRegion().front().hasOneOp())
-    return false;
-  rewriter.eraseBlock(op.elseRegion().front());
-  return rewriter.changed(op);
 }
 
 bool takeKnownBranch(If op, Rewriter &rewriter) {
@@ -425,6 +421,6 @@ std::vector<Pattern> minMaxPatterns() {
           mergeProducers, composeInputs, sortResults};
 }
 
-std::vector<Pattern> ifPatterns() { return {dropEmptyElse, takeKnownBranch}; }
+std::vector<Pattern> ifPatterns() { return {cf::dropEmptyElse, takeKnownBranch}; }
 
 } // namespace shale::affine

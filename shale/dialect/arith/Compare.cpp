@@ -20,26 +20,29 @@ namespace {
 /// How two values compare. A predicate is the set of these that it accepts.
 enum Order : uint8_t { Less = 1, Equal = 2, Greater = 4, Unordered = 8 };
 
+/// From each signed ordering predicate to its unsigned one.
+constexpr size_t toUnsigned = size_t(Ult) - size_t(Slt);
+
 uint8_t accepted(IntPredicate predicate) {
   constexpr uint8_t sets[] = {Equal, Less | Greater, Less, Less | Equal, Greater, Greater | Equal};
-  return sets[size_t(predicate) - (predicate >= Ult ? 4 : 0)];
+  return sets[size_t(predicate) - (predicate >= Ult ? toUnsigned : 0)];
 }
 
 uint8_t accepted(FloatPredicate predicate) {
+  // The ordered predicates. The others follow in the same order, but for Uno and True.
   constexpr uint8_t sets[] = {0,    Equal,        Greater,        Greater | Equal,
                               Less, Less | Equal, Less | Greater, Less | Equal | Greater};
-  if (predicate <= FloatPredicate::Ord)
-    return sets[size_t(predicate)];
-  return Unordered | sets[predicate == FloatPredicate::Uno    ? 0
-                          : predicate == FloatPredicate::True ? 7
-                                                              : size_t(predicate) - 7];
+  constexpr auto ordered = size_t(FloatPredicate::Ord);
+  if (predicate == FloatPredicate::Uno || predicate == FloatPredicate::True)
+    return Unordered | sets[predicate == FloatPredicate::True ? ordered : 0];
+  return size_t(predicate) <= ordered ? sets[size_t(predicate)] : Unordered | sets[size_t(predicate) - ordered];
 }
 
 /// `orders` is neither empty nor all three.
 IntPredicate accepting(uint8_t orders, bool isSigned) {
   for (IntPredicate predicate : {Eq, Ne, Slt, Sle, Sgt, Sge})
     if (accepted(predicate) == orders)
-      return isSigned || predicate <= Ne ? predicate : IntPredicate(size_t(predicate) + 4);
+      return isSigned || predicate <= Ne ? predicate : IntPredicate(size_t(predicate) + toUnsigned);
   llvm_unreachable("no such predicate");
 }
 

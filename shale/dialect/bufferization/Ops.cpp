@@ -52,11 +52,14 @@ void parseAllocTensor(Parser &parser, OpState &state) {
   state.add(AllocTensor::dynamicSizesField, parser.resolve(parser.operands("(", ")"), parser.context.index));
   OperandRef copy;
   if (parser.accept("copy")) {
-    copy = (parser.expect("("), parser.operand());
+    parser.expect("(");
+    copy = parser.operand();
     parser.expect(")");
   }
-  if (parser.accept("size_hint"))
-    state.add(AllocTensor::sizeHintField, (parser.expect("="), parser.value(parser.context.index)));
+  if (parser.accept("size_hint")) {
+    parser.expect("=");
+    state.add(AllocTensor::sizeHintField, parser.value(parser.context.index));
+  }
   parser.attrDict(state);
   state.resultTypes = {parser.colonType()};
   if (copy)
@@ -77,16 +80,6 @@ AffineExpr allocatedSize(AllocTensor op, unsigned, unsigned dim, SizeTerms &term
                    : terms.of(mix(op.result().type().shape(), op.dynamicSizes())[dim]);
 }
 
-bool makeSizesStatic(AllocTensor op, Rewriter &rewriter) {
-  Type type = op.result().type();
-  std::optional<FoldedSizes> sizes = foldSizes(type, op.dynamicSizes());
-  return sizes &&
-         replaceWithCast(
-             op, rewriter,
-             rewriter.create(allocTensor,
-                             {type.withShape(sizes->shape), sizes->dynamic, {}, op.sizeHint(), op.memorySpace()}));
-}
-
 const ExtraPattern dimOfTensor(tensor::dim, [](Dim op, Rewriter &rewriter) {
   if (ToTensor source = op.source().producer(toTensor))
     return rewriter.replace(op, memref::dim, {source.buffer(), op.index()});
@@ -99,13 +92,17 @@ const ExtraPattern dimOfBuffer(memref::dim, [](Dim op, Rewriter &rewriter) {
   return source && rewriter.replace(op, tensor::dim, {source.tensor(), op.index()});
 });
 
+/// Whether no user writes to the buffer, or gives a view through which another could.
 bool isOnlyRead(ToBuffer op) {
   unsigned seen = 0;
-  return op.isReadOnly() || llvm::all_of(op.result().users(), [&](Op user) {
-           auto isMemRef = [](Value result) { return result.type().isMemRef(); };
-           return ++seen <= searchLimit && user.regions().empty() && hasOnlyEffects(user, Effect::Read) &&
-                  llvm::none_of(user.results(), isMemRef);
-         });
+  auto onlyReads = [&](Op user) {
+    auto isMemRef = [](Value result) { return result.type().isMemRef(); };
+    if (Value target = user.is(memref::copy) ? memref::Copy(user).target() : Value())
+      return target != op.result();
+    return user.regions().empty() && hasOnlyEffects(user, Effect::Read) && llvm::none_of(user.results(), isMemRef);
+  };
+  return op.isReadOnly() ||
+         llvm::all_of(op.result().users(), [&](Op user) { return ++seen <= searchLimit && onlyReads(user); });
 }
 
 const ExtraPattern loadOfBuffer(memref::load, [](memref::Load op, Rewriter &rewriter) {
@@ -271,7 +268,7 @@ const Def<AllocTensor> allocTensor({
     .print = printAllocTensor,
     .verify = verifyAllocTensor,
     .size = allocatedSize,
-    .simplify = {makeSizesStatic},
+    .simplify = {makeSizesStatic<AllocTensor>},
 });
 
 const Def<DeallocTensor> deallocTensor({

@@ -6,7 +6,7 @@
 namespace shale::indexes {
 namespace {
 
-using arith::IntPredicate, arith::Row, arith::scalarOp, arith::Special;
+using arith::IntPredicate, arith::Row, arith::scalarOp;
 
 constexpr unsigned narrowWidth = 32;
 
@@ -64,8 +64,10 @@ bool mergeConstants(Binary op, Rewriter &rewriter) {
   if (!inner.is(op.def()) || !op.rhs().constant() || !inner.operand(1).constant())
     return false;
   Value merged = arith::applyOrFold(rewriter, op.def(), {inner.operand(1), op.rhs()});
-  return merged.constant() ? rewriter.replace(op, arith::apply(rewriter, op.def(), {inner.operand(0), merged}))
-                           : !rewriter.erase(merged.producer());
+  if (merged.constant())
+    return rewriter.replace(op, arith::apply(rewriter, op.def(), {inner.operand(0), merged}));
+  rewriter.erase(merged.producer());
+  return false;
 }
 
 /// The answer for every value between `from` and `to`, if they agree.
@@ -118,9 +120,16 @@ OpSpec indexOp(Row row, OpSpec spec) {
   return scalarOp(std::move(row), std::move(spec));
 }
 
-OpSpec binary(StringRef name, Trait traits, Evaluator evaluate, Special unit = Special::None,
-              Special absorbing = Special::None) {
-  Row row{.name = name, .traits = traits, .evaluate = evaluate, .rightUnit = unit, .rightAbsorbing = absorbing};
+/// What `x op unit` and `x * 0` fold to. Constants that the dialect computes are its own, so this leaves two to it.
+Folded foldIdentities(Binary op) {
+  std::optional<int64_t> number = op.lhs().constant() ? std::nullopt : op.rhs().constantInt();
+  if (op.is(mul) && number == 0)
+    return op.rhs().constant();
+  return (op.is(add, sub) && number == 0) || (op.is(mul) && number == 1) ? op.lhs() : Value();
+}
+
+OpSpec binary(StringRef name, Trait traits, Evaluator evaluate) {
+  Row row{.name = name, .traits = traits, .evaluate = evaluate, .identities = foldIdentities};
   if (traits & Commutative)
     row.simplify = {mergeConstants};
   return indexOp(std::move(row), {.syntax = "$lhs `,` $rhs attr-dict"});
@@ -164,9 +173,9 @@ const Def<BoolConstant>
                   .nameValues = [](BoolConstant op, NameValue name) { name(op, op.value() ? "true" : "false"); },
                   .holds = [](Attr value, Type type) { return value.is<IntegerAttr>() && type.isBool(); }});
 
-const Def<Binary> add(binary("index.add", Pure | Commutative, like<arith::addI>, Special::Zero));
-const Def<Binary> sub(binary("index.sub", Pure, like<arith::subI>, Special::Zero));
-const Def<Binary> mul(binary("index.mul", Pure | Commutative, like<arith::mulI>, Special::One, Special::Zero));
+const Def<Binary> add(binary("index.add", Pure | Commutative, like<arith::addI>));
+const Def<Binary> sub(binary("index.sub", Pure, like<arith::subI>));
+const Def<Binary> mul(binary("index.mul", Pure | Commutative, like<arith::mulI>));
 const Def<Binary> divS(binary("index.divs", KnownEffects, like<arith::divSI>));
 const Def<Binary> divU(binary("index.divu", KnownEffects, like<arith::divUI>));
 const Def<Binary> ceilDivS(binary("index.ceildivs", KnownEffects, like<arith::ceilDivSI>));

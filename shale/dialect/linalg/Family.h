@@ -69,8 +69,15 @@ void verifyDistinctDims(Op op, ArrayRef<int64_t> dimensions, Type type);
 std::optional<int64_t> indexOutside(AffineExpr subscript, int64_t size, ArrayRef<int64_t> lastIndices);
 
 std::vector<Pattern> structuredPatterns();
-std::vector<Pattern> packPatterns();
-std::vector<Pattern> unpackPatterns();
+/// The source of a memref.cast from a ranked memref; any other value itself.
+Value beforeMemRefCast(Value value);
+/// For `foldInPlace`: uses the sources of memref.cast ops, unless their sizes would disagree.
+bool absorbBufferCasts(Structured op);
+
+// For the ops that are not structured, whose first operands are an input and an init.
+OpSpec withInit(OpSpec spec);
+void requireSameElements(Op op);
+void requireShape(Op op, Value operand, Shape wanted);
 
 /// Gives an op a result for each tensor in `inits`.
 void addResultsFor(OpState &state, Values inits);
@@ -78,6 +85,9 @@ void addResultsFor(OpState &state, Values inits);
 /// `ins(...) outs(...)`, either of which may be absent, after optional attributes.
 void parseInsAndOuts(Parser &parser, OpState &state);
 void printInsAndOuts(Structured op, Printer &printer);
+
+/// Its inherent and extra attributes.
+DictAttr allAttributes(Op op);
 
 /// In MLIR's generic form, a named op with a signature carries its maps under this name.
 inline constexpr StringRef memoizedMapsName = "linalg.memoized_indexing_maps";

@@ -121,6 +121,9 @@ Term FormulaWriter::apply(Function function, Term x, Term y) {
 
 /// Two rounds of a linear congruential generator, one for each index.
 Term FormulaWriter::random() {
+  // The op's definition fixes these: the generator of C's `rand`, and 2^-32 to eight digits.
+  constexpr int64_t multiplier = 1103515245, increment = 12345;
+  constexpr double toUnitRange = 2.3283064e-10;
   Context &context = op.context();
   auto integer = [&](int64_t value, Type type) {
     return convert(constant(IntegerAttr::get(context.i64, value)), type);
@@ -130,15 +133,15 @@ Term FormulaWriter::random() {
   };
   auto round = [&](Term position, Term state) {
     Term sum = apply(Function::Add, position, state);
-    Term product = apply(Function::Mul, sum, integer(1103515245, context.i32));
-    return apply(Function::Add, product, integer(12345, context.i32));
+    Term product = apply(Function::Mul, sum, integer(multiplier, context.i32));
+    return apply(Function::Add, product, integer(increment, context.i32));
   };
   Term least = argument(0), greatest = argument(1), seed = argument(2);
   Term offset = integer(std::numeric_limits<int32_t>::max(), context.f64);
   Term column = counter(1), row = counter(0);
   Term hash = apply(Function::Add, offset, convert(round(column, round(row, seed)), context.f64));
   Term range = apply(Function::Sub, greatest, least);
-  Term scale = apply(Function::Mul, range, constant(FloatAttr::get(context.f64, 2.3283064e-10)));
+  Term scale = apply(Function::Mul, range, constant(FloatAttr::get(context.f64, toUnitRange)));
   return convert(apply(Function::Add, apply(Function::Mul, hash, scale), least), argument(3).type);
 }
 

@@ -1,6 +1,5 @@
 // The named ops: each is an indexing signature and a formula, with one syntax.
 #include "shale/dialect/linalg/Family.h"
-#include "shale/dialect/shaped/Ops.h"
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
 
@@ -102,12 +101,10 @@ void printOperandsAndResults(Structured op, Printer &printer) {
 
 void printNamed(Structured op, Printer &printer) {
   // The maps noted for the generic form are not shown here.
-  DictAttr extra = op.extraAttrs();
-  bool notesMaps = bool(extra.lookup(memoizedMapsName));
-  if (notesMaps)
-    op.data()->extraAttrs = extra.with(op.context(), memoizedMapsName, {});
-  printer.attrDict(op);
-  op.data()->extraAttrs = extra;
+  if (op.extraAttrs().lookup(memoizedMapsName))
+    printer.attrDict(allAttributes(op).with(op.context(), memoizedMapsName, {}).entries());
+  else
+    printer.attrDict(op);
   printOperandsAndResults(op, printer);
 }
 
@@ -215,7 +212,7 @@ void verifyContract(Structured op) {
 OpSpec namedSpec(StringRef name, const Family &row, Hook<void(Op)> verify = verifyNamed) {
   static std::deque<Family> rows;
   OpSpec spec{.name = name, .parse = parseNamed, .print = printNamed, .verify = verify};
-  spec.foldInPlace = [](Op op) { return shaped::absorbMemRefCasts(op); };
+  spec.foldInPlace = absorbBufferCasts;
   if (row.maps == signatureMaps)
     spec.buildBody = [](Structured op) {
       op.body();

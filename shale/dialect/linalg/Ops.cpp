@@ -1,7 +1,6 @@
 // The structured ops with a syntax of their own: generic, map, reduce, transpose and broadcast; and yield and index.
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/linalg/Family.h"
-#include "shale/dialect/shaped/Ops.h"
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
 
@@ -44,6 +43,14 @@ void printInsAndOuts(Structured op, Printer &printer) {
     (printer << " ins(").typedValues(inputs) << ')';
   if (Values inits = op.inits(); !inits.empty())
     (printer << " outs(").typedValues(inits) << ')';
+}
+
+DictAttr allAttributes(Op op) {
+  SmallVector<NamedAttr> attrs(op.extraAttrs().entries());
+  for (const Field &field : op.def().fields)
+    if (Attr value = holdsAttribute(field.kind) ? op.attribute(op.def().idOf(field)) : Attr())
+      attrs.push_back({StringAttr::get(op.context(), field.irName), value});
+  return DictAttr::get(op.context(), attrs);
 }
 
 void verifyDistinctDims(Op op, ArrayRef<int64_t> dimensions, Type type) {
@@ -182,12 +189,10 @@ void parseWithPayload(Parser &parser, OpState &state) {
 void printWithPayload(Structured op, Printer &printer) {
   Op only = shortBody(op);
   if (only) {
-    SmallVector<NamedAttr> attrs(only.extraAttrs().entries());
-    for (const Field &field : only.def().fields)
-      if (Attr value = holdsAttribute(field.kind) ? only.attribute(only.def().idOf(field)) : Attr())
-        if (!arith::fastMathAttr.defines(value) || enumValue(value) != 0)
-          attrs.push_back({StringAttr::get(op.context(), field.irName), value});
-    (printer << " { " << only.opName()).attrDict(DictAttr::get(op.context(), attrs).entries()) << " }";
+    DictAttr attrs = allAttributes(only);
+    if (arith::fastMathOf(only) == arith::FastMath::None)
+      attrs = attrs.with(op.context(), "fastmath", {});
+    (printer << " { " << only.opName()).attrDict(attrs.entries()) << " }";
   }
   printInsAndOuts(op, printer);
   if (op.is(reduce))
@@ -345,7 +350,7 @@ const Def<Generic> generic(
                                    .print = printGeneric,
                                    .nameValues = [](Structured op, NameValue name) { nameArguments(op, "out", name); },
                                    .verify = verifyShapes,
-                                   .foldInPlace = [](Op op) { return shaped::absorbMemRefCasts(op); }}));
+                                   .foldInPlace = absorbBufferCasts}));
 
 const Def<Map> map(structuredSpec(mapFamily, {.name = "linalg.map",
                                               .parse = parseWithPayload,

@@ -2,6 +2,7 @@
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/linalg/Family.h"
 #include "shale/dialect/linalg/Patterns.h"
+#include "shale/dialect/shaped/Specs.h"
 #include "shale/dialect/tensor/Patterns.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -172,21 +173,19 @@ bool skipOverwrittenFill(Copy op, Rewriter &rewriter) {
 
 bool fillInPlaceOfPad(tensor::Pad op, Rewriter &rewriter) {
   Value filler = fillerOf(op.source());
-  std::optional<MixedList> sizes =
-      filler && filler == op.uniformValue() ? shaped::resolveSizes(rewriter, op.result()) : std::nullopt;
-  if (!sizes)
+  if (!filler || filler != op.uniformValue())
     return false;
+  MixedList sizes = shaped::foldConstants(*shaped::resolveSizes(rewriter, op.result()), /*nonNegative=*/true);
   TensorType type = op.result().type().cast<TensorType>();
-  Value filled =
-      rewriter.create(fill, {filler, tensor::createEmpty(rewriter, *sizes, type.element(), type.encoding())});
+  Value filled = rewriter.create(fill, {filler, tensor::createEmpty(rewriter, sizes, type.element(), type.encoding())});
   return rewriter.replace(op, shaped::castTo(rewriter, filled, type));
 }
 
 /// Padding need not be inserted where the destination already holds its value.
 bool insertWithoutPadding(tensor::InsertSlice op, Rewriter &rewriter) {
-  constexpr unsigned maxSkipped = 64;
+  constexpr unsigned maxSkipped = 64; // Keeps a chain of insertions linear.
   tensor::Pad pad = op.source().producer(tensor::pad);
-  if (!pad || op.source().type().rank() != op.dest().type().rank())
+  if (!pad || tensor::crops(pad) || op.source().type().rank() != op.dest().type().rank())
     return false;
   shaped::Window window = op.window();
   Value dest = op.dest();
@@ -201,6 +200,7 @@ bool insertWithoutPadding(tensor::InsertSlice op, Rewriter &rewriter) {
   for (auto [offset, low, stride] : llvm::zip(window.offsets, pad.low(), window.strides))
     offset = affine::foldedApply(rewriter, dims[0] * stride.literal() + dims[1], {low, offset});
   window.sizes = shaped::sizesOf(rewriter, pad.source());
+  window = shaped::withAcceptedOffsets(rewriter, window, op.dest().type().shape());
   return rewriter.replace(op, tensor::createInsertSlice(rewriter, pad.source(), op.dest(), window));
 }
 
@@ -234,6 +234,18 @@ void listFillPatterns(AddPattern add) {
 } // namespace
 
 std::vector<Pattern> structuredPatterns() { return {eraseEmptyNest, spreadStaticSizes, computeBeforeCasts}; }
+
+Value beforeMemRefCast(Value value) {
+  shaped::Cast cast = value.producer(shaped::memrefOps.cast);
+  return cast && cast.source().type().isRanked() ? cast.source() : value;
+}
+
+bool absorbBufferCasts(Structured op) {
+  if (llvm::all_of(op.operands(), [](Value operand) { return beforeMemRefCast(operand) == operand; }))
+    return false;
+  Types types(llvm::map_range(op.operands(), [](Value operand) { return beforeMemRefCast(operand).type(); }));
+  return sizesWouldAgree(op, types) && shaped::absorbMemRefCasts(op);
+}
 
 void addDialectPatterns(PatternSet &patterns) {
   patterns.addWhere(Structured::describes, Pattern(eraseEmptyNest))

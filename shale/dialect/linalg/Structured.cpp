@@ -1,6 +1,6 @@
 // The structured view, and the verifier rules, effects and sizes that follow from it.
 #include "shale/dialect/linalg/Family.h"
-#include "shale/dialect/shaped/Ops.h"
+#include "shale/dialect/shaped/Specs.h"
 
 namespace shale::linalg {
 
@@ -165,7 +165,8 @@ Structured buildPointwise(Builder &builder, Values inputs, Values inits, BodyFun
 ArrayAttr pointwiseMaps(Structured op) {
   unsigned rank = op.operands().back().type().rank();
   auto make = [&] { return mapsAttr(op.context(), identityMaps(op.context(), op.operands(), rank)); };
-  if (op.numOperands() >= 64)
+  // The key has a bit for each operand, behind a leading 1.
+  if (op.numOperands() >= std::numeric_limits<uintptr_t>::digits)
     return make();
   uintptr_t scalars = 1;
   for (Value operand : op.operands())
@@ -276,7 +277,6 @@ void verifyShapes(Structured op) {
     op.require(sources[loop].operand != noOperand, "has no size for loop d", loop,
                ", since no indexing map has it as a whole result");
   verifySizes(op, maps, sources);
-
   op.require(!op.region().empty() || Family::of(op).formula != Formula::Given, "needs a body");
 }
 
@@ -308,6 +308,25 @@ static AffineExpr resultSize(Structured op, unsigned result, unsigned dimension,
   return terms.dimension(init.get(), dimension);
 }
 
+/// Whether it is on tensors whose sizes provably fit together: all are static, or none is compared with another.
+static bool isSafe(Structured op) {
+  if (!op.isOnTensors() || shaped::hasStaticShapes(op))
+    return op.isOnTensors();
+  SmallVector<OperandDim, 8> sources = op.loopSources();
+  for (auto [operand, map] : llvm::zip(op.operands(), op.maps()))
+    for (auto [dimension, expr] : llvm::enumerate(map.results())) {
+      if (!expr.isDim())
+        return false;
+      OperandDim source = sources[expr.position()];
+      Value sizer = op.operand(source.operand);
+      Size size = operand.type().size(dimension);
+      if (size != sizer.type().size(source.dimension) ||
+          (size.isDynamic() && (sizer != operand || source.dimension != dimension)))
+        return false;
+    }
+  return true;
+}
+
 OpSpec structuredSpec(const Family &family, OpSpec spec) {
   spec.traits = spec.traits | DestinationStyle | KnownEffects | RecursiveEffects | SingleBlock;
   spec.family = &family;
@@ -316,7 +335,7 @@ OpSpec structuredSpec(const Family &family, OpSpec spec) {
   spec.simplify = structuredPatterns();
   spec.inits = [](Structured op) { return op.initUses(); };
   // Whoever asks goes on to the ops in the body, so they must exist.
-  spec.speculatable = [](Structured op) { return op.isOnTensors() && !op.body().empty(); };
+  spec.speculatable = [](Structured op) { return isSafe(op) && !op.body().empty(); };
   spec.verifyRegions = [](Structured op) {
     if (op.region().empty())
       return;

@@ -50,7 +50,10 @@ constexpr Evaluator integerPower = Evaluator::of([](Int base, Int exponent, Lane
 });
 
 /// A power takes a multiplication for each bit.
-bool whenPowerIsCheap(Op op) { return op.result().type().element().width() <= 4096; }
+bool whenPowerIsCheap(Op op) {
+  constexpr unsigned mostBits = 4096;
+  return op.result().type().element().width() <= mostBits;
+}
 
 constexpr Evaluator floatToIntegerPower = Evaluator::library([](auto base, Int exponent) {
   auto magnitude = decltype(base)(std::pow(std::fabs(base), static_cast<long double>(exponent.signedRoundToDouble())));
@@ -59,9 +62,10 @@ constexpr Evaluator floatToIntegerPower = Evaluator::library([](auto base, Int e
 
 constexpr Evaluator fusedMultiplyAdd = Evaluator::exact([](auto a, auto b, auto c) {
   if constexpr (std::is_same_v<decltype(a), Float>)
-    return a.fusedMultiplyAdd(b, c, Float::rmNearestTiesToEven), a;
+    a.fusedMultiplyAdd(b, c, Float::rmNearestTiesToEven);
   else
-    return std::fma(a, b, c);
+    a = std::fma(a, b, c);
+  return a;
 });
 
 OpSpec function(StringRef name, Evaluator evaluate, bool (*foldsConstants)(Op) = inNativeFormat) {
@@ -167,10 +171,14 @@ const Def<FPowI>
                       op.require(op.lhs().type().isShaped() == op.rhs().type().isShaped(),
                                  "needs operands of one shape, but has ", op.lhs().type(), " and ", op.rhs().type());
                     }}));
-const Def<SinCos>
-    sinCos(unfolded("math.sincos", Evaluator::library([](auto x) { return std::pair(std::sin(x), std::cos(x)); }),
-                    {.syntax = "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input)",
-                     .nameValues = [](SinCos op, NameValue name) { name(op.sin(), "sin"), name(op.cos(), "cos"); },
-                     .foldAll = [](Op, SmallVectorImpl<Folded> &) { return false; }}));
+const Def<SinCos> sinCos(unfolded("math.sincos",
+                                  Evaluator::library([](auto x) { return std::pair(std::sin(x), std::cos(x)); }),
+                                  {.syntax = "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input)",
+                                   .nameValues =
+                                       [](SinCos op, NameValue name) {
+                                         name(op.sin(), "sin");
+                                         name(op.cos(), "cos");
+                                       },
+                                   .foldAll = [](Op, SmallVectorImpl<Folded> &) { return false; }}));
 
 } // namespace shale::math

@@ -14,10 +14,12 @@ template <typename View> void verifyIndices(View op) { requireIndices(op, op.mem
 /// `%m[%i, %j]`, whose type comes later.
 struct ParsedAddress {
   explicit ParsedAddress(Parser &parser) : memref(parser.operand()), indices(parser.operands("[", "]")) {}
-  /// Reads the type.
-  void resolve(Parser &parser, ValueList &operands) const {
-    operands.push_back(parser.resolve(memref, parser.type()));
+  /// Reads `separator` and the type. Returns the memref, then the indices.
+  ValueList resolveAfter(StringRef separator, Parser &parser) const {
+    parser.expect(separator);
+    ValueList operands{parser.resolve(memref, parser.type())};
     operands.append(parser.resolve(indices, parser.context.index));
+    return operands;
   }
   OperandRef memref;
   OperandRefs indices;
@@ -25,13 +27,6 @@ struct ParsedAddress {
 
 Printer &operator<<(Printer &printer, Address address) {
   return printer << address.memref << '[' << address.indices << ']';
-}
-
-void parseTypeOf(const ParsedAddress &address, Parser &parser, OpState &state) {
-  ValueList operands;
-  parser.expect(":");
-  address.resolve(parser, operands);
-  state.setOperands(operands);
 }
 
 void parsePrefetch(Parser &parser, OpState &state) {
@@ -43,7 +38,7 @@ void parsePrefetch(Parser &parser, OpState &state) {
   parser.expect(">", ",");
   state.setNumber(Prefetch::isDataCacheField, parser.oneOf({"instr", "data"}));
   parser.attrDict(state);
-  parseTypeOf(address, parser, state);
+  state.setOperands(address.resolveAfter(":", parser));
 }
 
 void printPrefetch(Prefetch op, Printer &printer) {
@@ -54,16 +49,19 @@ void printPrefetch(Prefetch op, Printer &printer) {
 }
 
 void parseDmaStart(Parser &parser, OpState &state) {
-  ParsedAddress source(parser), target((parser.expect(","), parser));
-  OperandRef count = (parser.expect(","), parser.operand());
-  ParsedAddress tag((parser.expect(","), parser));
+  ParsedAddress source(parser);
+  parser.expect(",");
+  ParsedAddress target(parser);
+  parser.expect(",");
+  OperandRef count = parser.operand();
+  parser.expect(",");
+  ParsedAddress tag(parser);
   OperandRefs striding = parser.accept(",") ? parser.operands() : OperandRefs();
   parser.attrDict(state);
-  ValueList operands;
-  source.resolve((parser.expect(":"), parser), operands);
-  target.resolve((parser.expect(","), parser), operands);
+  ValueList operands = source.resolveAfter(":", parser);
+  operands.append(target.resolveAfter(",", parser));
   operands.push_back(parser.resolve(count, parser.context.index));
-  tag.resolve((parser.expect(","), parser), operands);
+  operands.append(tag.resolveAfter(",", parser));
   operands.append(parser.resolve(striding, parser.context.index));
   state.setOperands(operands);
 }
@@ -130,7 +128,6 @@ const Def<Load> load({
     .name = "memref.load",
     .syntax = "$memref `[` $indices `]` attr-dict `:` type($memref)",
     .verify = verifyIndices<Load>,
-
     .foldInPlace = skipMemRefCasts,
 });
 
@@ -184,7 +181,7 @@ const Def<GenericAtomicRMW> genericAtomicRMW({
     .name = "memref.generic_atomic_rmw",
     .parse =
         [](Parser &parser, OpState &state) {
-          parseTypeOf(ParsedAddress(parser), parser, state);
+          state.setOperands(ParsedAddress(parser).resolveAfter(":", parser));
           parser.region(state.region());
           parser.attrDict(state);
         },

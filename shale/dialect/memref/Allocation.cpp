@@ -20,15 +20,6 @@ void verifyAlloc(Alloc op) {
              "must be inside a function, or another op that ends its lifetime");
 }
 
-bool makeSizesStatic(Alloc op, Rewriter &rewriter) {
-  Type type = op.result().type();
-  std::optional<FoldedSizes> sizes = foldSizes(type, op.dynamicSizes());
-  return sizes &&
-         replaceWithCast(op, rewriter,
-                         rewriter.create(op.is(alloc) ? alloc : alloca_,
-                                         {type.withShape(sizes->shape), sizes->dynamic, op.symbols(), op.alignment()}));
-}
-
 /// A buffer that is only stored to and freed.
 bool eraseUnread(Op op, Rewriter &rewriter) {
   Value buffer = op.result();
@@ -48,7 +39,7 @@ OpSpec allocOp(StringRef name) {
           .resultName = name.split('.').second,
           .verify = verifyAlloc,
           .size = listedSize<Alloc>,
-          .simplify = {makeSizesStatic, eraseUnread}};
+          .simplify = {makeSizesStatic<Alloc>, eraseUnread}};
 }
 
 void verifyRealloc(Realloc op) {

@@ -38,10 +38,8 @@ void verifyMemorySpaceCast(MemorySpaceCast op) {
 
 Folded foldDim(Dim op) {
   std::optional<unsigned> dimension = knownDimension(op);
-  if (!dimension)
-    return {};
-  if (Size size = op.source().type().size(*dimension); size.isStatic())
-    return IntegerAttr::get(op.context().index, size.value());
+  if (Attr size = staticSize(op); size || !dimension)
+    return size;
   Op producer = op.source().producer();
   Mixed size;
   if (Alloc source = producer.as<Alloc>())
@@ -63,7 +61,8 @@ bool dimOfReshape(Dim op, Rewriter &rewriter) {
                          ? index.isArgument() || index.producer().isBefore(source)
                          : op.block() == source.block() || (index.region() != source.parentRegion() &&
                                                             index.region()->contains(source.parentRegion()));
-  if (!isAvailable)
+  // In another block, a `dim` that is out of bounds might never run.
+  if (!isAvailable || (op.block() != source.block() && !knownDimension(op)))
     return false;
   rewriter.moveAfter(source);
   return rewriter.replace(op, asIndex(rewriter, rewriter.create(load, {source.shape(), {index}})));
@@ -140,13 +139,9 @@ bool makeConstantsLiteral(ReinterpretCast op, Rewriter &rewriter) {
 }
 
 void verifyReshape(Reshape op) {
-  Type from = op.source().type(), to = op.result().type(), shape = op.shape().type();
-  op.require(rule::isSignlessOrIndex(shape.element()), "needs a shape of signless integers or indices, but has ",
-             shape);
-  op.require(from.element() == to.element() && !hasLayout(from) && !hasLayout(to),
-             "needs one element type and no layout, but takes ", from, " to ", to);
-  op.require(!to.isRanked() || shape.size(0) == to.rank(), "gives rank ", to.rank(), ", but its shape has ",
-             shape.size(0), " entries");
+  verifyReshapeOperands(op);
+  Type from = op.source().type(), to = op.result().type();
+  op.require(!hasLayout(from) && !hasLayout(to), "needs memrefs with no layout, but takes ", from, " to ", to);
 }
 
 MemRefType transposedType(MemRefType source, AffineMap permutation) {
@@ -180,14 +175,6 @@ void verifyView(ByteView op) {
   op.require(!hasLayout(from) && !hasLayout(to) && memorySpaceOf(from) == memorySpaceOf(to),
              "needs one memory space and no layout, but takes ", from, " to ", to);
   requireDynamicSizes(op, to, op.dynamicSizes());
-}
-
-bool makeSizesStatic(ByteView op, Rewriter &rewriter) {
-  Type type = op.result().type();
-  std::optional<FoldedSizes> sizes = foldSizes(type, op.dynamicSizes());
-  return sizes && replaceWithCast(op, rewriter,
-                                  rewriter.create(view, {op.source(), op.byteShift(), sizes->dynamic,
-                                                         type.withShape(sizes->shape)}));
 }
 
 bool viewBeforeCast(ByteView op, Rewriter &rewriter) {
@@ -335,6 +322,7 @@ const Def<ReinterpretCast> reinterpretCast({
               "attr-dict `:` type($source) `to` type($result)",
     .resultName = "reinterpret_cast",
     .verify = verifyReinterpretCast,
+    .speculatable = listsValidSizes<ReinterpretCast>,
     .fold = foldReinterpretCast,
     .foldInPlace = [](ReinterpretCast op) { return setSource(op, beforeSourceView(op)); },
     .simplify = {reinterpretMetadata, makeConstantsLiteral},
@@ -371,7 +359,7 @@ const Def<Transpose> transpose({
 
 const Def<ByteView> view({
     .name = "memref.view",
-    .traits = Pure | ViewLike,
+    .traits = KnownEffects | ViewLike,
     .syntax = "$source `[` $byteShift `]` `` `[` $dynamicSizes `]` attr-dict `:` type($source) `to` type($result)",
     .resultName = "view",
     .verify = verifyView,
@@ -382,7 +370,7 @@ const Def<ByteView> view({
           return op.source().type() == type && type.hasStaticShape() && op.byteShift().constantInt() == 0 ? op.source()
                                                                                                           : Value();
         },
-    .simplify = {makeSizesStatic, viewBeforeCast},
+    .simplify = {makeSizesStatic<ByteView>, viewBeforeCast},
 });
 
 const Def<AssumeAlignment> assumeAlignment({

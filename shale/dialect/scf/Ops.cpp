@@ -1,5 +1,5 @@
 // The scf dialect's ops: their syntax and rules.
-#include "shale/dialect/cf/Carried.h"
+#include "shale/dialect/cf/Regions.h"
 #include "shale/dialect/scf/Simplify.h"
 #include "shale/ir/Verifier.h"
 
@@ -254,18 +254,16 @@ const Def<Yield> yield({
     .parents = {"scf.execute_region", "scf.for", "scf.if", "scf.index_switch", "scf.while"},
 });
 
-const Def<For> for_({
+const Def<For> for_(cf::loopOp<For>({
     .name = "scf.for",
-    .traits = RecursiveEffects | SingleBlock | Loop | AllocationScope,
     .parse = parseFor,
     .print = printFor,
-    .infer = cf::inferFromInits<For>,
     .terminator = &yield,
     .verify = verifyFor,
     .speculatable = [](For op) { return op.step().constantInt() == 1; }, // Any other step may never end.
     .flows = cf::loopFlows<For>,
     .simplify = forPatterns(),
-});
+}));
 
 const Def<If> if_({
     .name = "scf.if",
@@ -378,16 +376,14 @@ const Def<ReduceReturn> reduceReturn({
         },
 });
 
-const Def<Parallel> parallel({
+const Def<Parallel> parallel(cf::loopOp<Parallel>({
     .name = "scf.parallel",
-    .traits = RecursiveEffects | SingleBlock | Loop | AllocationScope,
     .parse = parseParallel,
     .print = printParallel,
-    .infer = cf::inferFromInits<Parallel>,
     .terminator = &reduce,
     .verify = verifyParallel,
     .simplify = parallelPatterns(),
-});
+}));
 
 const Def<InParallel> inParallel({
     .name = "scf.forall.in_parallel",
@@ -403,17 +399,16 @@ const Def<InParallel> inParallel({
     .verify = verifyInParallel,
 });
 
-const Def<Forall> forall({
+const Def<Forall> forall(cf::loopOp<Forall>({
     .name = "scf.forall",
-    .traits = RecursiveEffects | SingleBlock | Loop | AllocationScope | DestinationStyle,
+    .traits = DestinationStyle,
     .parse = parseForall,
     .print = printForall,
-    .infer = cf::inferFromInits<Forall>,
     .terminator = &inParallel,
     .verify = verifyForall,
     .inits = [](Op op) { return op.operandUses(Forall::initsField); },
     .simplify = forallPatterns(),
-});
+}));
 
 Region &IndexSwitch::regionFor(int64_t selector) const {
   const int64_t *found = llvm::find(cases(), selector);

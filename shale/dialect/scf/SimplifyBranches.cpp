@@ -1,6 +1,7 @@
 // Patterns for scf.if, scf.index_switch and scf.execute_region.
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/cf/Ops.h"
+#include "shale/dialect/cf/Regions.h"
 #include "shale/dialect/scf/Simplify.h"
 
 namespace shale::scf {
@@ -32,8 +33,9 @@ bool mergeWithPrevious(If second, Rewriter &rewriter) {
   if (!testsSame(first, second))
     return false;
   // Once the op is large, it takes in all that it can at once, since each merge copies its results.
+  constexpr unsigned manyResults = 16;
   SmallVector<If> run{first, second};
-  while (first.numResults() > 16 && testsSame(first, run.back().next().as(if_)))
+  while (first.numResults() > manyResults && testsSame(first, run.back().next().as(if_)))
     run.emplace_back(run.back().next());
   ValueList results;
   for (If op : run)
@@ -91,8 +93,9 @@ bool mergeWithNested(If outer, Rewriter &rewriter) {
 
 /// The uses of `value` inside `op`, found from whichever end is likely to be shorter.
 SmallVector<Use *> usesInside(Value value, Op op) {
+  constexpr unsigned fewUses = 32;
   SmallVector<Use *> uses;
-  if (llvm::hasNItemsOrLess(value.uses().begin(), value.uses().end(), 32)) {
+  if (llvm::hasNItemsOrLess(value.uses().begin(), value.uses().end(), fewUses)) {
     for (Use &use : value.uses())
       if (use.user() != op && op.contains(use.user()))
         uses.push_back(&use);
@@ -143,13 +146,6 @@ bool selectOuterValues(If op, Rewriter &rewriter) {
   for (Value &result : results)
     result = result ? result : smaller.result(next++);
   return rewriter.replace(op, results);
-}
-
-bool dropEmptyElse(If op, Rewriter &rewriter) {
-  if (op.numResults() != 0 || op.elseRegion().empty() || !onlyYields(op.elseRegion()))
-    return false;
-  rewriter.eraseBlock(op.elseRegion().front());
-  return rewriter.changed(op);
 }
 
 bool takeConstantBranch(If op, Rewriter &rewriter) {
@@ -235,7 +231,7 @@ bool foldNegatedCondition(If op) {
 }
 
 std::vector<Pattern> ifPatterns() {
-  return withFlowPatterns({mergeWithPrevious, mergeWithNested, propagateCondition, selectOuterValues, dropEmptyElse,
+  return withFlowPatterns({mergeWithPrevious, mergeWithNested, propagateCondition, selectOuterValues, cf::dropEmptyElse,
                            takeConstantBranch, yieldCondition});
 }
 

@@ -123,7 +123,7 @@ bool removeUnused(Op op, const Sources &sources, Rewriter &rewriter) {
 bool mergeRepeats(const Sources &sources, Rewriter &rewriter) {
   SmallVector<SmallVector<void *, 3>> keys;
   for (const auto &[target, uses] : sources) {
-    keys.push_back({target.data()->owner});
+    keys.push_back({target.isArgument() ? target.block() : nullptr});
     for (Use *use : uses)
       keys.back().push_back(use->get().data());
   }

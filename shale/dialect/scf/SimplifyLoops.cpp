@@ -26,7 +26,7 @@ std::optional<uint64_t> countTrips(Mixed lower, Mixed upper, Mixed step, bool is
            hasAll(sum.overflow(), isUnsigned ? arith::Overflow::Nuw : arith::Overflow::Nsw))
     distance = widen(*numberOf(sum.rhs()));
   // A step that is not positive is undefined, unless the loop is empty.
-  if (distance && (distance->isNonPositive() || (stride && widen(*stride).isNonPositive())))
+  if ((distance && distance->isNonPositive()) || (stride && widen(*stride).isNonPositive()))
     return 0;
   if (!distance || !stride)
     return std::nullopt;

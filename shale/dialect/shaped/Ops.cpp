@@ -134,13 +134,32 @@ MixedList foldConstants(ArrayRef<Mixed> list, bool nonNegative) {
   return folded;
 }
 
-std::optional<FoldedSizes> foldSizes(Type type, Values dynamicSizes) {
-  if (llvm::none_of(dynamicSizes, [](Value size) { return bool(size.constant()); }))
-    return std::nullopt;
-  MixedList sizes = foldConstants(mix(type.shape(), dynamicSizes), true);
-  FoldedSizes folded{staticsOf(sizes), dynamicsOf(sizes)};
-  return folded.dynamic.size() < dynamicSizes.size() && isValidShape(folded.shape) ? std::optional(folded)
-                                                                                   : std::nullopt;
+bool moveSizesIntoType(Op op, FieldId dynamicSizes, Rewriter &rewriter) {
+  Type type = op.result().type();
+  Values given = op.operandUses(dynamicSizes);
+  if (llvm::none_of(given, [](Value size) { return bool(size.constant()); }))
+    return false;
+  MixedList sizes = foldConstants(mix(type.shape(), given), /*nonNegative=*/true);
+  Sizes shape = staticsOf(sizes);
+  if (Shape(shape) == type.shape() || !isValidShape(shape))
+    return false;
+  OpState state(op);
+  state.extraAttrs.clear();
+  state.setOperands(dynamicSizes, dynamicsOf(sizes));
+  state.resultTypes = {type.withShape(shape)};
+  for (Region *region : op.regions())
+    state.region(region->index()).takeBlocks(*region);
+  return replaceWithCast(op, rewriter, rewriter.create(state));
+}
+
+bool hasStaticShapes(Op op) {
+  auto isKnown = [](Value value) { return value.type().hasStaticShape(); };
+  return llvm::all_of(op.operands(), isKnown) && llvm::all_of(op.results(), isKnown);
+}
+
+bool isSize(Mixed size) {
+  Op producer = size.isLiteral() ? Op() : size.value().producer();
+  return size.known() >= 0 || (producer && producer.has(DimLike));
 }
 
 void requireIndices(Op op, Value shaped, Values indices) {
@@ -160,6 +179,22 @@ std::optional<unsigned> knownDimension(Dim op) {
   return index && *index >= 0 && *index < op.source().type().rank() ? std::optional<unsigned>(*index) : std::nullopt;
 }
 
+Attr staticSize(Dim op) {
+  std::optional<unsigned> dimension = knownDimension(op);
+  Size size = dimension ? op.source().type().size(*dimension) : Size::dynamic();
+  return size.isStatic() ? IntegerAttr::get(op.context().index, size.value()) : Attr();
+}
+
+void verifyReshapeOperands(Op op) {
+  Type from = op.operand(0).type(), shape = op.operand(1).type(), to = op.result().type();
+  op.require(shape.rank() == 1 && rule::isSignlessOrIndex(shape.element()),
+             "needs a list of signless integers or indices as its shape, but has ", shape);
+  op.require(from.element() == to.element(), "cannot change the element type from ", from.element(), " to ",
+             to.element());
+  op.require(!to.isRanked() || shape.size(0) == to.rank(), "gives rank ", to.rank(), ", but its shape has ",
+             shape.size(0), " entries");
+}
+
 Value asIndex(Builder &builder, Value size) {
   return size.type().isIndex() ? size : builder.create(arith::indexCast, {size, builder.context().index});
 }
@@ -172,6 +207,9 @@ OpSpec castOp(OpSpec spec) {
     Type from = op.source().type(), to = op.result().type();
     op.require(areCastCompatible(from, to), "cannot take ", from, " to ", to,
                ": a cast only adds or forgets what is static, and one side of a memref cast must be ranked");
+  };
+  spec.speculatable = [](Cast op) {
+    return !op.result().type().isRanked() || isAtLeastAsStatic(op.source().type(), op.result().type());
   };
   return spec;
 }

@@ -266,6 +266,11 @@ OpSpec collapseOp(OpSpec spec) {
   spec.syntax = "$source $reassociation attr-dict `:` type($source) `into` type($result)";
   spec.infer = [](OpState &state) { state.resultTypes = {collapsedType(state.operands()[0].type(), groupsIn(state))}; };
   spec.verify = verifyCollapse;
+  spec.speculatable = [](Collapse op) {
+    Type source = op.source().type();
+    Groups groups = op.groups();
+    return groups.empty() ? source.hasStaticShape() : bool(collapsedType(source, groups, /*mustBeProved=*/true));
+  };
   spec.fold = foldCollapse;
   spec.simplify.insert(spec.simplify.begin(), {joinCollapses, collapseOfExpand, collapseBeforeCast});
   return spec;
@@ -279,6 +284,7 @@ OpSpec expandOp(OpSpec spec) {
     state.resultTypes = {expandedType(state.operands()[0].type(), shape, groupsIn(state))};
   };
   spec.verify = verifyExpand;
+  spec.speculatable = hasStaticShapes;
   spec.size = [](Expand op, unsigned, unsigned dim, SizeTerms &terms) { return terms.of(op.outputShape()[dim]); };
   spec.fold = foldExpand;
   spec.simplify.insert(spec.simplify.begin(), {joinExpands, expandOfCollapse});

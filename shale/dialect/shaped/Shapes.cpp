@@ -45,8 +45,10 @@ SmallVector<size_t> earliestGroupEnds(Shape expanded, Shape collapsed) {
         continue;
       }
       product = size.isDynamic() ? size : times(product, size);
-      if (product.isDynamic())
-        start = end, product = 1;
+      if (product.isDynamic()) {
+        start = end;
+        product = 1;
+      }
       while (product.value() > target.value() && start + 1 < end)
         product = product.value() / expanded[start++].value();
     }

@@ -131,6 +131,7 @@ bool hasConstantIndexOperand(Op op) {
 }
 
 std::optional<Window> withLiterals(Window window, Shape whole) {
+  // As in MLIR, a negative offset or size stays a value, and so does a stride of 0.
   auto fold = [](MixedList &list, bool isStrides) {
     MixedList folded = foldConstants(list, !isStrides);
     for (auto [entry, original] : llvm::zip(folded, list))
@@ -140,6 +141,13 @@ std::optional<Window> withLiterals(Window window, Shape whole) {
   };
   bool changed = fold(window.offsets, false) || fold(window.sizes, false) || fold(window.strides, true);
   return changed && window.fitsIn(whole) ? std::optional(window) : std::nullopt;
+}
+
+Window withAcceptedOffsets(Builder &builder, Window window, Shape whole) {
+  if (!window.fitsIn(whole))
+    for (Mixed &offset : window.offsets)
+      offset = builder.materialize(offset);
+  return window;
 }
 
 void verifyLists(Op op, const StaticWindow &window, unsigned numOffsets, unsigned rank) {

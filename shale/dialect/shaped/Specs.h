@@ -13,11 +13,18 @@ inline constexpr StringRef castSyntax = "$source attr-dict `:` type($source) `to
 OpSpec castOp(OpSpec spec);
 OpSpec dimOp(OpSpec spec);
 OpSpec rankOp(OpSpec spec);
-/// Whether taking or updating this slice is defined whatever the operands are.
-bool isProvablyInside(const Window &window, Type whole);
 OpSpec sliceOp(OpSpec spec);
 OpSpec collapseOp(OpSpec spec);
 OpSpec expandOp(OpSpec spec);
+
+// For `speculatable` hooks.
+/// Whether taking or updating this slice is defined whatever the operands are.
+bool isProvablyInside(const Window &window, Type whole);
+/// Whether the verifier has seen all its sizes.
+bool hasStaticShapes(Op op);
+/// Whether `size` provably is not negative.
+bool isSize(Mixed size);
+template <typename View> bool listsValidSizes(View op) { return llvm::all_of(op.sizes(), isSize); }
 
 /// The static half of a mixed list, for `infer` hooks.
 inline Shape staticsIn(const OpState &state, FieldId field) {
@@ -36,6 +43,10 @@ Mixed sliceSize(Slice slice, unsigned dimension);
 int64_t productOfStatic(Shape shape);
 /// The output shape, with a literal wherever the result type has a static size.
 MixedList expandedSizes(Expand op);
+/// The fold of a `dim` whose source's type has the answer.
+Attr staticSize(Dim op);
+/// Fails unless the reshape keeps the element type, and its second operand has an entry for each result dimension.
+void verifyReshapeOperands(Op op);
 /// The entry of a shape operand as an index, for the `dim` of a reshape.
 Value asIndex(Builder &builder, Value size);
 
@@ -56,21 +67,22 @@ void verifySlice(Op op, const StaticWindow &window, Type whole, Type part);
 MixedList withStaticSizes(MixedList sizes, Shape shape, const SmallBitVector &dropped = {});
 /// Window::typeIn, or null if MLIR's verifier would mistake which dimensions are dropped and so refuse it.
 Type portableSliceType(const Window &window, Type whole, const SmallBitVector &dropped);
+/// `window` with each literal offset that the verifier would refuse as a constant op.
+Window withAcceptedOffsets(Builder &builder, Window window, Shape whole);
 bool hasConstantIndexOperand(Op op);
 /// With the constants in the first of its lists that has any as literals; nothing if none has, or it would not fit.
 std::optional<Window> withLiterals(Window window, Shape whole);
 
-/// The shape and dynamic sizes of a new tensor or buffer, once constant sizes are part of the shape.
-struct FoldedSizes {
-  Sizes shape;
-  ValueList dynamic;
-};
-/// Nothing if no size is a constant that a type can hold.
-std::optional<FoldedSizes> foldSizes(Type type, Values dynamicSizes);
-
 inline bool skipMemRefCasts(Op op) { return absorbMemRefCasts(op); }
 /// Replaces `op` by `value`, cast to the type of its result.
 bool replaceWithCast(Op op, Rewriter &rewriter, Value value);
+bool moveSizesIntoType(Op op, FieldId dynamicSizes, Rewriter &rewriter);
+
+/// The pattern for an op with the field `dynamicSizes`: constant ones become part of its type.
+template <typename View> bool makeSizesStatic(View op, Rewriter &rewriter) {
+  return moveSizesIntoType(op, View::dynamicSizesField, rewriter);
+}
+
 /// For any dense constant if `splatsOnly` is false: `source` with the static shape of `type`; otherwise null.
 Attr reshapedConstant(Value source, Type type, bool splatsOnly);
 

@@ -9,17 +9,12 @@ namespace {
 
 using namespace shaped;
 
-template <typename View> void verifySizes(View op) { requireDynamicSizes(op, op.result().type(), op.dynamicSizes()); }
-
-/// For an op whose operands are all dynamic sizes.
-bool makeSizesStatic(Op op, Rewriter &rewriter) {
-  Type type = op.result().type();
-  std::optional<FoldedSizes> sizes = foldSizes(type, op.operands());
-  if (!sizes)
-    return false;
-  Op fresh = rewriter.rebuild(op, sizes->dynamic, type.withShape(sizes->shape));
-  fresh.setExtraAttrs({});
-  return replaceWithCast(op, rewriter, fresh);
+/// Completes the definition of an op that makes a tensor of the sizes that it lists.
+template <typename View> Def<View> withListedSizes(OpSpec spec) {
+  spec.verify = [](View op) { requireDynamicSizes(op, op.result().type(), op.dynamicSizes()); };
+  spec.speculatable = listsValidSizes<View>;
+  spec.size = listedSize<View>;
+  return Def<View>(std::move(spec));
 }
 
 /// The position in row-major order, if the indices are constants inside a static shape.
@@ -115,13 +110,11 @@ Value createEmpty(Builder &builder, ArrayRef<Mixed> sizes, Type element, Attr en
   return builder.create(empty, {dynamicsOf(sizes), TensorType::get(staticsOf(sizes), element, encoding)});
 }
 
-const Def<Empty> empty({
+const Def<Empty> empty = withListedSizes<Empty>({
     .name = "tensor.empty",
     .traits = Pure,
     .syntax = "`(` $dynamicSizes `)` attr-dict `:` type($result)",
-    .verify = verifySizes<Empty>,
-    .size = listedSize<Empty>,
-    .simplify = {makeSizesStatic},
+    .simplify = {makeSizesStatic<Empty>},
 });
 
 const Def<FromElements> fromElements({
@@ -138,13 +131,11 @@ const Def<FromElements> fromElements({
     .fold = foldFromElements,
 });
 
-const Def<Splat> splat({
+const Def<Splat> splat = withListedSizes<Splat>({
     .name = "tensor.splat",
     .traits = Pure,
     .syntax = "$input (`[` $dynamicSizes^ `]`)? attr-dict `:` type($result)",
     .resultName = "splat",
-    .verify = verifySizes<Splat>,
-    .size = listedSize<Splat>,
     .fold =
         [](Splat op) {
           Attr value = op.input().constant();
@@ -152,15 +143,13 @@ const Def<Splat> splat({
         },
 });
 
-const Def<Generate> generate({
+const Def<Generate> generate = withListedSizes<Generate>({
     .name = "tensor.generate",
     .traits = RecursiveEffects,
     .syntax = "$dynamicSizes $body attr-dict `:` type($result)",
     .resultName = "generated",
-    .verify = verifySizes<Generate>,
     .verifyRegions = verifyElementBody,
-    .size = listedSize<Generate>,
-    .simplify = {makeSizesStatic},
+    .simplify = {makeSizesStatic<Generate>},
 });
 
 const Def<Yield> yield({

@@ -9,11 +9,6 @@ namespace {
 using namespace shaped;
 
 bool isZero(Mixed amount) { return amount.known() == 0; }
-/// MLIR's verifier lets a negative amount through, and it cuts elements off.
-bool crops(Pad op) {
-  auto isNegative = [](Mixed amount) { return amount.known().value_or(0) < 0; };
-  return llvm::any_of(op.low(), isNegative) || llvm::any_of(op.high(), isNegative);
-}
 
 void verifyPad(Pad op) {
   Type source = op.source().type(), result = op.result().type();
@@ -67,7 +62,8 @@ bool padBeforeCast(Pad op, Rewriter &rewriter) {
 
 bool absorbResultCast(Pad op, Rewriter &rewriter) {
   Cast user = op.result().hasOneUse() ? (*op.result().users().begin()).as(cast) : Cast();
-  if (!isTighteningCast(user))
+  // In another block, the cast might never run.
+  if (!isTighteningCast(user) || user.block() != op.block())
     return false;
   rewriter.replace(user, repad(op, rewriter, op.source(), op.low(), op.high(), user.result().type()));
   return rewriter.erase(op);
@@ -145,6 +141,11 @@ Sizes paddedShape(Shape source, Shape low, Shape high) {
   return shape;
 }
 
+bool crops(Pad op) {
+  auto isNegative = [](Mixed amount) { return amount.known().value_or(0) < 0; };
+  return llvm::any_of(op.low(), isNegative) || llvm::any_of(op.high(), isNegative);
+}
+
 Value Pad::uniformValue() const {
   Value value = entryBlock().back().operand(0);
   return value.constant() || value.block() != &entryBlock() ? value : Value();
@@ -183,6 +184,12 @@ const Def<Pad> pad({
         },
     .verify = verifyPad,
     .verifyRegions = verifyElementBody,
+    .speculatable =
+        [](Pad op) {
+          Sizes shape = paddedShape(op.source().type().shape(), op.statics(Pad::lowField), op.statics(Pad::highField));
+          return Shape(shape) == op.result().type().shape() && llvm::all_of(op.low(), isSize) &&
+                 llvm::all_of(op.high(), isSize);
+        },
     .size =
         [](Pad op, unsigned, unsigned dim, SizeTerms &terms) {
           AffineExpr size = terms.dimension(op.source(), dim);

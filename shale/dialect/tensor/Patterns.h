@@ -12,6 +12,9 @@ void verifyElementBody(Op op);
 /// Makes a DestinationStyle op use the sources of the loosening casts among its operands, and casts its results back.
 bool updateBeforeCasts(Op op, Rewriter &rewriter);
 
+/// Whether an amount is a negative constant. MLIR's verifier lets that through, and it cuts elements off.
+bool crops(Pad op);
+
 /// A cast that adds sizes to a tensor.empty becomes part of its type.
 bool castIntoEmpty(Cast op, Rewriter &rewriter);
 

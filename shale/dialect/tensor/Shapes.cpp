@@ -30,15 +30,12 @@ bool castIntoSlice(Cast op, Rewriter &rewriter) {
 
 Folded foldDim(Dim op) {
   std::optional<unsigned> dimension = knownDimension(op);
-  if (!dimension)
-    return {};
-  Type type = op.source().type();
-  if (type.size(*dimension).isStatic())
-    return IntegerAttr::get(op.context().index, type.size(*dimension).value());
+  if (Attr size = staticSize(op); size || !dimension)
+    return size;
   if (Generate source = op.source().producer(generate))
     return source.sizes()[*dimension].value();
   ExtractSlice slice = op.source().producer(extractSlice);
-  return slice && slice.source().type().rank() == type.rank() ? sliceSize(slice, *dimension).value() : Value();
+  return slice && slice.dropped().none() ? sliceSize(slice, *dimension).value() : Value();
 }
 
 /// The init that `value` is an update of; null if it is none.
@@ -88,7 +85,6 @@ bool dimOfProducer(Dim op, Rewriter &rewriter) {
     Type type = producer.operand(0).type();
     return (!type.isRanked() || type.rank() > 0) && rewriter.replace(op, dim, {producer.operand(0), op.index()});
   }
-
   if (Reshape source = producer.as(reshape))
     return rewriter.replace(op, asIndex(rewriter, rewriter.create(extract, {source.shape(), {op.index()}})));
   return false;
@@ -102,14 +98,9 @@ const ExtraPattern dimOfEmpty(dim, [](Dim op, Rewriter &rewriter) {
 });
 
 void verifyReshape(Reshape op) {
-  Type from = op.source().type(), to = op.result().type(), shape = op.shape().type();
-  op.require(shape.rank() == 1, "needs a shape of rank 1, but has ", shape);
-  op.require(from.element() == to.element(), "cannot change the element type from ", from.element(), " to ",
-             to.element());
-  op.require(from.elementCount().mayEqual(to.elementCount()), "cannot turn ", from.elementCount(), " elements into ",
-             to.elementCount());
-  op.require(!to.isRanked() || shape.size(0) == to.rank(), "gives rank ", to.rank(), ", but its shape has ",
-             shape.size(0), " entries");
+  verifyReshapeOperands(op);
+  Size from = op.source().type().elementCount(), to = op.result().type().elementCount();
+  op.require(from.mayEqual(to), "cannot turn ", from, " elements into ", to);
 }
 
 Folded foldReshape(Reshape op) {
@@ -273,6 +264,11 @@ const Def<Bitcast> bitcast({
           op.require(from.element().width() == to.element().width() && shapesMayEqual(from, to),
                      "needs one shape and one element width, but has ", from, " and ", to);
         },
+    .speculatable =
+        [](Bitcast op) {
+          return hasStaticShapes(op) ||
+                 op.source().type().withElement(op.result().type().element()) == op.result().type();
+        },
     .simplify = {[](Bitcast op, Rewriter &rewriter) {
       Bitcast inner = op.source().producer(bitcast);
       return inner && shapesMayEqual(inner.source().type(), op.result().type()) &&
@@ -298,7 +294,7 @@ const Def<Rank> rank(rankOp({.name = "tensor.rank", .resultName = "rank", .rules
 
 const Def<Reshape> reshape({
     .name = "tensor.reshape",
-    .traits = Pure,
+    .traits = KnownEffects,
     .syntax = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)",
     .resultName = "reshape",
     .verify = verifyReshape,
@@ -332,6 +328,7 @@ const Def<Concat> concat({
           state.resultTypes = {TensorType::get(shape, state.operands().front().type().element())};
         },
     .verify = verifyConcat,
+    .speculatable = hasStaticShapes,
     .size = concatSize,
     .fold =
         [](Concat op) {

@@ -17,12 +17,6 @@ Folded foldExtractSlice(ExtractSlice op) {
   return put && put.source().type() == type && put.window() == op.window() ? put.source() : Value();
 }
 
-/// Whether `op` overwrites all that the insertion before it wrote.
-bool hidesEarlierInsert(InsertSlice op) {
-  InsertSlice earlier = op.dest().producer(insertSlice);
-  return earlier && earlier.source().type() == op.source().type() && earlier.window() == op.window();
-}
-
 Folded foldInsertSlice(InsertSlice op) {
   Type type = op.dest().type();
   if (op.source().type() == type && op.window().covers(type.shape()))
@@ -31,6 +25,15 @@ Folded foldInsertSlice(InsertSlice op) {
   if (taken && taken.source() == op.dest() && taken.window() == op.window())
     return op.dest();
   return llvm::any_of(op.sizes(), [](Mixed size) { return size.known() == 0; }) ? op.dest() : Value();
+}
+
+/// Skips the insertion before `op`, if `op` overwrites all that it wrote.
+bool skipOverwritten(InsertSlice op) {
+  InsertSlice earlier = op.dest().producer(insertSlice);
+  if (!earlier || earlier.source().type() != op.source().type() || earlier.window() != op.window())
+    return false;
+  op.setOperands(InsertSlice::destField, earlier.dest());
+  return true;
 }
 
 bool replaceInsertion(InsertSlice op, Rewriter &rewriter, Value source, Value dest, const Window &window) {
@@ -56,7 +59,6 @@ bool insertBeforeCasts(InsertSlice op, Rewriter &rewriter) {
   source = source ? source : op.source();
   dest = dest ? dest : op.dest();
   Window window = op.window();
-
   window.sizes = withStaticSizes(window.sizes, source.type().shape(), op.dropped());
   return window.fitsIn(dest.type().shape()) && replaceInsertion(op, rewriter, source, dest, window);
 }
@@ -99,17 +101,12 @@ const Def<InsertSlice> insertSlice(insertionOp({
     .traits = Pure | DestinationStyle,
     .resultName = "inserted_slice",
     .infer = [](OpState &state) { state.resultTypes = state.get(InsertSlice::destField).types(); },
-    .speculatable = [](InsertSlice op) { return shaped::isProvablyInside(op.window(), op.dest().type()); },
+    .speculatable =
+        [](InsertSlice op) { return hasStaticShapes(op) && isProvablyInside(op.window(), op.dest().type()); },
     .size = [](InsertSlice op, unsigned, unsigned dim, SizeTerms &terms) { return terms.dimension(op.dest(), dim); },
     .inits = [](InsertSlice op) { return op.operandUses(InsertSlice::destField); },
     .fold = foldInsertSlice,
-    .foldInPlace =
-        [](InsertSlice op) {
-          if (!hidesEarlierInsert(op))
-            return false;
-          op.setOperand(1, op.dest().producer(insertSlice).dest());
-          return true;
-        },
+    .foldInPlace = skipOverwritten,
 }));
 
 const Def<InsertSlice>

@@ -1,4 +1,4 @@
-// The vector ops that compute: fma, reductions, scans, outer products and contractions. Also vector.print.
+// The vector ops that compute: fma, reductions, scans, outer products and contractions.
 #include "shale/dialect/vector/Common.h"
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
@@ -9,7 +9,6 @@ namespace {
 const EnumCases combiners{{"add", "mul", "minui", "minsi", "minnumf", "maxui", "maxsi", "maxnumf", "and", "or", "xor",
                            "minimumf", "maximumf"}};
 const EnumCases iterators{{"parallel", "reduction"}};
-const EnumCases punctuations{{"no_punctuation", "newline", "comma", "open", "close"}};
 
 /// What is left of `source` once these dimensions are reduced: a scalar if no dimension is.
 Type reducedType(VectorType source, ArrayRef<int64_t> dimensions) {
@@ -148,10 +147,11 @@ void verifyContract(Contract op) {
     op.require(map.numDims() == rank && map.numResults() == operand.type().rank() && map.isProjectedPermutation(),
                "needs a map that picks ", operand.type().rank(), " different ones of its ", counted(rank, "iterator"),
                " for ", operand.type(), ", but has ", map);
-  bool contracts = false;
+  bool contracts = false, contractsAll = true;
   for (unsigned dim : llvm::seq(rank)) {
     std::optional<unsigned> inLhs = op.maps()[0].resultOfDim(dim), inRhs = op.maps()[1].resultOfDim(dim);
     op.require(inLhs || inRhs, "uses iterator ", dim, " in neither of its factors");
+    contractsAll &= inLhs && inRhs && op.reduces(dim);
     if (!inLhs || !inRhs)
       continue;
     Size left = op.lhs().type().size(*inLhs), right = op.rhs().type().size(*inRhs);
@@ -159,6 +159,8 @@ void verifyContract(Contract op) {
     contracts |= op.reduces(dim);
   }
   op.require(contracts, "needs a reduction iterator that both factors use");
+  op.require(acc.isVector() != contractsAll,
+             "needs a scalar accumulator exactly if it contracts every iterator, but has ", acc);
   Type expected = innerType(withDimensions(op.domain(acc.element()), op.maps()[2].dimPositions()), 0);
   if (acc.shape() != expected.shape() || acc.isShaped() != acc.isVector())
     requireResultType(op, expected);
@@ -180,28 +182,6 @@ bool accumulateInContraction(Op add, Rewriter &rewriter) {
 
 const ExtraPattern additionToContraction({&arith::addI, &arith::addF}, accumulateInContraction);
 
-/// A bare `vector.print` may be followed by the results of the next op, which are not its operand.
-void parsePrinted(Parser &parser, OpState &state) {
-  if (!parser.atOperand())
-    return;
-  const char *start = parser.position();
-  parser.sigilName();
-  bool startsNextOp = parser.at("=") || parser.at(",") || (parser.accept(":") && parser.atNumber());
-  parser.seek(start);
-  if (!startsNextOp)
-    state.add(Print::sourceField, parser.typedValues());
-}
-
-void printPrinted(Print op, Printer &printer) {
-  if (op.source())
-    (printer << ' ').typedValues(op.source());
-}
-
-void verifyPrint(Print op) {
-  op.require(!op.text() || (!op.source() && op.punctuation() == Punctuation::Newline),
-             "prints a string alone, without a value or punctuation");
-}
-
 } // namespace
 
 VectorType Contract::domain(Type element) const {
@@ -215,7 +195,6 @@ VectorType Contract::domain(Type element) const {
 
 const NodeDef combinerAttr({.name = "#vector.kind", .cases = &combiners});
 const NodeDef iteratorAttr({.name = "#vector.iterator_type", .cases = &iterators});
-const NodeDef punctuationAttr({.name = "#vector.punctuation", .cases = &punctuations});
 
 const Def<Fma> fma({
     .name = "vector.fma",
@@ -245,8 +224,11 @@ const Def<Scan> scan({
     .name = "vector.scan",
     .traits = Pure,
     .syntax = "$kind `,` $source `,` $initial attr-dict `:` type($source) `,` type($initial)",
-    .nameValues = [](Scan op,
-                     NameValue name) { name(op.scanned(), "dest"), name(op.accumulated(), "accumulated_value"); },
+    .nameValues =
+        [](Scan op, NameValue name) {
+          name(op.scanned(), "dest");
+          name(op.accumulated(), "accumulated_value");
+        },
     .verify = verifyScan,
 });
 
@@ -264,17 +246,6 @@ const Def<Contract> contract({
     .parse = parseContract,
     .print = printContract,
     .verify = verifyContract,
-});
-
-const Def<Print> print({
-    .name = "vector.print",
-    .syntax = "`` custom<Printed>($source, type($source)) oilist(`str` $text | `punctuation` $punctuation) attr-dict",
-    .directives = {{"Printed", parsePrinted, printPrinted}},
-    .rules = {{"source",
-               {"a vector, integer, index or float",
-                [](Type type) { return type.isVector() || type.isIntOrIndexOrFloat(); }}}},
-    .verify = verifyPrint,
-    .effects = [](Op, AddEffect add) { add(Effect::Write, {}); },
 });
 
 } // namespace shale::vector

@@ -1,11 +1,11 @@
 // The ops that change a vector's shape or element type: broadcast, shape_cast, transpose, bitcast and type_cast.
-#include "shale/dialect/shaped/Shapes.h"
+#include "shale/dialect/shaped/Specs.h"
 #include "shale/dialect/vector/Common.h"
 
 namespace shale::vector {
 namespace {
 
-constexpr StringRef castSyntax = "$source attr-dict `:` type($source) `to` type($result)";
+using shaped::castSyntax;
 
 /// For `foldInPlace`: makes `op` use the source of the op that produces its own.
 bool skipProducer(Op op) {

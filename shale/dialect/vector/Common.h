@@ -39,6 +39,18 @@ inline Position boxOf(InsertSlice op) {
   return box;
 }
 
+/// The position. Dynamic entries are negative, as poison is.
+inline ArrayRef<int64_t> staticsOf(Extract op) { return encoded(op.statics(Extract::positionField)); }
+inline ArrayRef<int64_t> staticsOf(Insert op) { return encoded(op.statics(Insert::positionField)); }
+inline bool isKnown(ArrayRef<int64_t> position) {
+  return llvm::all_of(position, [](int64_t index) { return index >= 0; });
+}
+
+/// Whether the result is a vector of one lane that stands for a scalar, or the reverse, which the folds leave alone.
+inline bool wrapsScalar(Extract op) {
+  return op.result().type().rank() + staticsOf(op).size() != op.source().type().rank();
+}
+
 /// The first lane at a position in `whole`, whose values are constants or else `dynamic`. Nothing if that is unknown
 /// or outside.
 std::optional<int64_t> firstLane(ArrayRef<Mixed> position, Type whole, ArrayRef<int64_t> dynamic = {});

@@ -57,8 +57,10 @@ Value sliceOf(Builder &builder, const Factor &factor, const Factor &acc, ArrayRe
   Position offsets(type.rank()), lengths(lengthsOf(type)), kept, aligned;
   auto find = [&](int64_t dim) { return size_t(llvm::find(factor.dimensions, dim) - factor.dimensions.begin()); };
   for (auto [dim, index] : llvm::zip(reduced, position))
-    if (size_t own = find(dim); own < type.rank())
-      offsets[own] = index, lengths[own] = 1;
+    if (size_t own = find(dim); own < type.rank()) {
+      offsets[own] = index;
+      lengths[own] = 1;
+    }
   for (int64_t dim : acc.dimensions) {
     aligned.push_back(find(dim) < type.rank() ? lengths[find(dim)] : 1);
     if (find(dim) < type.rank())

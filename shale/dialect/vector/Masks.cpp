@@ -106,9 +106,8 @@ void verifyMask(Mask op) {
   op.require(last.operands().types() == op.results().types(), "has results (", op.results().types(), "), but yields (",
              last.operands().types(), ")");
   if (Value passThrough = op.passThrough())
-    op.require(op.numResults() == 1 && passThrough.type() == op.result().type() &&
-                   (!masked || masked.is(transferRead, gather)),
-               "takes a pass-through value only for the one result of a transfer_read or gather, and of its type");
+    op.require(op.numResults() == 1 && passThrough.type() == op.result().type() && (!masked || masked.is(transferRead)),
+               "takes a pass-through value only for the one result of a transfer_read, and of its type");
   if (!masked)
     return;
   op.require(masked.next() == last, "masks one op, but holds more");

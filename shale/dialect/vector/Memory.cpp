@@ -1,5 +1,5 @@
 // Vector loads and stores: plain, masked, compressed and indexed.
-#include "shale/dialect/shaped/Ops.h"
+#include "shale/dialect/shaped/Specs.h"
 #include "shale/dialect/vector/Common.h"
 
 namespace shale::vector {
@@ -50,13 +50,11 @@ void verifyScatter(Scatter op) {
   op.require(!op.updated() || op.updated().type() == op.base().type(), "has a result of another type than its base");
 }
 
-bool absorbCasts(Op op) { return shaped::absorbMemRefCasts(op); }
-
 /// Only a cast that hides no needed stride can go.
 template <typename View> bool absorbCastOfBase(View op, Value vector) {
   shaped::Cast cast = op.base().producer().template as<shaped::Cast>();
   return cast && cast.source().type().template is<MemRefType>() &&
-         allowsPlainAccess(cast.source().type(), vector.type()) && absorbCasts(op);
+         allowsPlainAccess(cast.source().type(), vector.type()) && shaped::skipMemRefCasts(op);
 }
 
 template <typename View> bool isUnmasked(View op, Value vector) {
@@ -139,9 +137,9 @@ const Def<Store> store({
     .foldInPlace = [](Store op) { return absorbCastOfBase(op, op.value()); },
 });
 
-const Def<MaskedLoad> maskedLoad(maskedLoadSpec("vector.maskedload", absorbCasts));
+const Def<MaskedLoad> maskedLoad(maskedLoadSpec("vector.maskedload", shaped::skipMemRefCasts));
 const Def<MaskedLoad> expandLoad(maskedLoadSpec("vector.expandload", nullptr));
-const Def<MaskedStore> maskedStore(maskedStoreSpec("vector.maskedstore", absorbCasts));
+const Def<MaskedStore> maskedStore(maskedStoreSpec("vector.maskedstore", shaped::skipMemRefCasts));
 const Def<MaskedStore> compressStore(maskedStoreSpec("vector.compressstore", nullptr));
 
 const Def<Gather> gather({

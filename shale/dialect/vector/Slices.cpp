@@ -107,8 +107,10 @@ bool sliceBroadcast(ExtractSlice op, Rewriter &rewriter) {
   unsigned added = type.rank() - from.rank();
   Position offsets(ArrayRef<int64_t>(offsetsOf(op)).drop_front(added)), lengths(lengthsOf(type).drop_front(added));
   for (unsigned dim : llvm::seq(from.rank()))
-    if (isUnit(from, dim))
-      offsets[dim] = 0, lengths[dim] = 1;
+    if (isUnit(from, dim)) {
+      offsets[dim] = 0;
+      lengths[dim] = 1;
+    }
   if (lengthsOf(from) != ArrayRef(lengths))
     source = createSlice(rewriter, source, ArrayRef(offsets).take_front(op.offsets().size() - added),
                          from.withShape(asShape(lengths)));
@@ -280,7 +282,11 @@ const Def<Deinterleave> deinterleave({
     .name = "vector.deinterleave",
     .traits = Pure,
     .syntax = "$source attr-dict `:` type($source) `->` type($even)",
-    .nameValues = [](Deinterleave op, NameValue name) { name(op.even(), "res1"), name(op.odd(), "res2"); },
+    .nameValues =
+        [](Deinterleave op, NameValue name) {
+          name(op.even(), "res1");
+          name(op.odd(), "res2");
+        },
     .verify =
         [](Deinterleave op) {
           op.require(bool(halved(op.source().type())), "cannot halve the rows of ", op.source().type());

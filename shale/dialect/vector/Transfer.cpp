@@ -84,7 +84,9 @@ void parseTransfer(Parser &parser, OpState &state) {
     parser.expect(",");
   OperandRef base = parser.operand();
   OperandRefs indices = parser.operands("[", "]");
-  OperandRef padding = reads ? (parser.expect(","), parser.operand()) : OperandRef();
+  if (reads)
+    parser.expect(",");
+  OperandRef padding = reads ? parser.operand() : OperandRef();
   OperandRef mask = parser.accept(",") ? parser.operand() : OperandRef();
   parser.attrDict(state);
   Location typesAt = parser.location();
@@ -205,8 +207,10 @@ bool proveInBounds(Op op) {
 template <typename View> bool foldTransferInPlace(View op) {
   if (proveInBounds(op))
     return true;
-  if (op.mask() && stateOf(op.mask()) == MaskState::AllOn)
-    return op.setOperands(View::maskField, {}), true;
+  if (op.mask() && stateOf(op.mask()) == MaskState::AllOn) {
+    op.setOperands(View::maskField, {});
+    return true;
+  }
   return shaped::absorbMemRefCasts(op) || (op.is(transferRead) && shaped::absorbTensorCasts(op));
 }
 

@@ -4,7 +4,7 @@
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/passes/Linalg.h"
-#include "shale/passes/LinalgFusion.h"
+#include "shale/passes/linalg/Common.h"
 #include "shale/rewrite/Pass.h"
 
 namespace shale::linalg {

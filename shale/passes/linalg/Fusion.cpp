@@ -1,5 +1,5 @@
 // --linalg-fuse-elementwise-ops: a linalg.generic takes in the parallel generics, fills and splats that feed it.
-#include "shale/passes/LinalgFusion.h"
+#include "shale/passes/linalg/Common.h"
 
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/arith/Ops.h"
@@ -8,45 +8,6 @@
 #include "shale/rewrite/Pass.h"
 
 namespace shale::linalg {
-
-Structured OperandList::build(Rewriter &rewriter, ArrayRef<Iterator> iterators, Block &body) const {
-  auto isKept = [&](Value argument) { return argument && argument.block() == &body; };
-  SmallBitVector kept(body.numArguments());
-  for (Value argument : llvm::make_filter_range(arguments, isKept))
-    kept.set(argument.index());
-  body.eraseArguments([&](unsigned index) { return !kept.test(index); });
-  for (auto [position, old] : llvm::enumerate(arguments)) {
-    if (isKept(old))
-      continue;
-    Value argument =
-        body.insertArgument(position, elementInBody(values[position].type()), old ? old.location() : rewriter.location);
-    if (old)
-      rewriter.replaceUses(old, argument);
-  }
-  Structured op =
-      buildGeneric(rewriter, Values(values).takeFront(numInputs), Values(values).dropFront(numInputs), maps, iterators);
-  op.region().insert(body);
-  return op;
-}
-
-bool givesEveryLoopASize(ArrayRef<AffineMap> maps, unsigned numLoops) {
-  SmallBitVector sized(numLoops);
-  for (AffineMap map : maps)
-    for (AffineExpr expr : map.results())
-      if (expr.isDim())
-        sized.set(expr.position());
-  return sized.all();
-}
-
-Value emptyLike(Builder &builder, Value tensor) {
-  return builder.create(tensor::empty, {shaped::dynamicSizesOf(builder, tensor), tensor.type()});
-}
-
-void addOwnPatterns(PatternSet &patterns, std::initializer_list<const OpDef *> defs) {
-  for (const OpDef *def : defs)
-    for (Pattern pattern : def->simplify)
-      patterns.addErased(*def, pattern);
-}
 
 namespace {
 
@@ -225,92 +186,6 @@ bool forgetOverwrittenInits(Structured op, Rewriter &rewriter) {
   return changed;
 }
 
-/// Takes as long as the shorter list of uses.
-bool hasMoreUses(Value a, Value b) {
-  auto ofA = a.uses(), ofB = b.uses();
-  auto always = [](Use &, Use &) { return true; };
-  return std::mismatch(ofA.begin(), ofA.end(), ofB.begin(), ofB.end(), always).first != ofA.end();
-}
-
-/// Drops operands that are unused or repeat an earlier one, and results that are unused or repeat an earlier one.
-bool dropNeedlessOperands(Structured op, Rewriter &rewriter) {
-  ArrayRef<AffineMap> maps = op.maps();
-  SmallVector<unsigned, 8> sizers(op.numLoops());
-  auto countSizers = [&](AffineMap map, int change) {
-    for (AffineExpr expr : map.results())
-      if (expr.isDim())
-        sizers[expr.position()] += change;
-    return !llvm::is_contained(sizers, 0U);
-  };
-  for (AffineMap map : maps)
-    countSizers(map, 1);
-
-  Op yielding = op.body().back();
-  unsigned numInputs = op.numInputs();
-  OperandList operands;
-  ValueList yielded;
-  // For each operand that is not dropped outright, the position of the one that stands for it.
-  SmallVector<std::optional<unsigned>> survivors(op.numOperands());
-  llvm::SmallDenseMap<std::tuple<Value, AffineMap, Value>, unsigned, 8> seen;
-  for (Use &operand : op.operandUses()) {
-    Value argument = op.argument(operand),
-          element = op.isInit(operand) ? yielding.operand(operand.index() - numInputs) : Value();
-    bool isDead = !argument.isUsed();
-    if (element)
-      isDead = op.numResults() != 0 && !op.result(operand.index() - numInputs).isUsed() &&
-               (isDead || (argument == element && argument.hasOneUse()));
-    if (isDead) {
-      if (countSizers(op.map(operand), -1))
-        continue;
-      countSizers(op.map(operand), 1);
-    }
-    bool mayMerge = !element || (op.numResults() != 0 && !argument.isUsed());
-    auto [earlier, isNew] = mayMerge
-                                ? seen.try_emplace({operand.get(), op.map(operand), element}, operands.values.size())
-                                : std::pair(seen.end(), true);
-    survivors[operand.index()] = isNew ? operands.values.size() : earlier->second;
-    if (!isNew) {
-      // Where their order allows, the argument with more uses is the one that stays.
-      if (earlier->second + 1 == operands.values.size() && hasMoreUses(argument, operands.arguments.back()))
-        operands.arguments.back() = argument;
-      countSizers(op.map(operand), -1);
-      continue;
-    }
-    operands.add(operand);
-    if (element)
-      yielded.push_back(element);
-    else
-      operands.endInputs();
-  }
-  if (operands.values.size() == op.numOperands() || operands.values.empty())
-    return false;
-
-  for (auto [argument, survivor] : llvm::zip(op.body().arguments(), survivors))
-    if (survivor)
-      rewriter.replaceUses(argument, operands.arguments[*survivor]);
-  rewriter.atEnd(op.body()).create(yield, {yielded});
-  rewriter.erase(yielding);
-  Structured smaller = operands.build(rewriter, op.iterators(), op.body());
-  for (FieldId field : {Generic::docField, Generic::libraryCallField})
-    smaller.setAttribute(field, op.attribute(field));
-  smaller.setExtraAttrs(op.extraAttrs());
-  for (auto [result, survivor] : llvm::zip(op.results(), llvm::drop_begin(survivors, numInputs)))
-    if (survivor)
-      rewriter.replaceUses(result, smaller.result(*survivor - operands.numInputs));
-  return rewriter.erase(op);
-}
-
-/// An accumulation whose result is unused need not be computed.
-bool dropUnusedAccumulations(Structured op, Rewriter &rewriter) {
-  bool changed = false;
-  for (auto [result, init, element] : llvm::zip(op.results(), op.initUses(), op.yielded()))
-    if (Value argument = op.argument(init); !result.isUsed() && argument.hasOneUse() && element.hasOneUse())
-      if (Op step = *argument.users().begin();
-          step == element.producer() && step.numResults() == 1 && isRemovable(step))
-        changed = rewriter.replace(step, argument);
-  return changed;
-}
-
 bool transposeConstant(Structured op, Rewriter &rewriter) {
   if (op.numOperands() != 2 || op.numResults() != 1 || !op.operand(0).hasOneUse())
     return false;
@@ -334,6 +209,7 @@ bool transposeConstant(Structured op, Rewriter &rewriter) {
 }
 
 void fuseAll(Op root, const PassOptions &) {
+  // The patterns are too costly to list for each function, so they find its state here.
   thread_local Fuser *fuser;
   static const PatternSet patterns = [] {
     PatternSet set;

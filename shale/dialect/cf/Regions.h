@@ -1,6 +1,7 @@
-// What the loops of affine and scf share: values that are carried from one trip to the next.
+// What the loops and conditionals of affine and scf share: syntax, flows of values, and patterns.
 #pragma once
 
+#include "shale/rewrite/Rewriter.h"
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
 
@@ -26,9 +27,11 @@ inline void printCarried(Printer &p, StringRef keyword, Values carried, Values i
     ((p << ' ' << keyword).assignments(carried, inits) << " -> (").types(inits) << ')';
 }
 
-/// A result for each init.
-template <typename View> void inferFromInits(OpState &state) {
-  state.resultTypes = state.get(View::initsField).types();
+/// Completes the definition of a loop that has one block, and a result for each init.
+template <typename View> OpSpec loopOp(OpSpec spec) {
+  spec.traits = spec.traits | RecursiveEffects | SingleBlock | Loop | AllocationScope;
+  spec.infer = [](OpState &state) { state.resultTypes = state.get(View::initsField).types(); };
+  return spec;
 }
 
 template <typename View> void loopFlows(View loop, AddFlow add) {
@@ -66,6 +69,14 @@ inline void printBranches(Op op, Printer &p) {
 
 inline void verifyBranches(Op op) {
   op.require(op.numResults() == 0 || !op.region(1).empty(), "has results, so it needs an else region");
+}
+
+inline bool dropEmptyElse(Op op, Rewriter &rewriter) {
+  Region &otherwise = op.region(1);
+  if (op.numResults() != 0 || otherwise.empty() || !otherwise.front().hasOneOp())
+    return false;
+  rewriter.eraseBlock(otherwise.front());
+  return rewriter.changed(op);
 }
 
 } // namespace shale::cf

@@ -1,8 +1,8 @@
 // --linalg-fold-unit-extent-dims: generics and pads lose the loops and dimensions of size 1.
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/tensor/Patterns.h"
-#include "shale/passes/LinalgFusion.h"
 #include "shale/passes/ResolveDims.h"
+#include "shale/passes/linalg/Common.h"
 #include "shale/rewrite/Pass.h"
 
 namespace shale::linalg {
@@ -90,19 +90,11 @@ void dropUnitDims(tensor::Pad pad, Rewriter &rewriter, bool usesSlices) {
   for (unsigned dimension : llvm::seq(type.rank()))
     if (pad.source().type().size(dimension) != 1 || type.size(dimension) != 1)
       reduction.dropped.reset(dimension);
-  Value padding = pad.uniformValue();
-  if (!padding || !isCollapsible(pad.source().type()) || reduction.dropped.none())
+  if (!pad.uniformValue() || !isCollapsible(pad.source().type()) || reduction.dropped.none())
     return;
-  auto kept = [&](ArrayRef<Mixed> amounts) {
-    // A literal amount would make a dynamic size of the result static.
-    return shaped::without(type.hasStaticShape() ? shaped::foldConstants(amounts) : MixedList(amounts),
-                           reduction.dropped);
-  };
-  Value source = reduction.reduce(rewriter, pad.source());
-  Type narrow = type.withShape(shaped::without(type.shape(), reduction.dropped));
-  Value padded = tensor::createPad(rewriter, source, kept(pad.low()), kept(pad.high()),
-                                   pad.encloses(padding) ? rewriter.clone(padding.producer()).result() : padding,
-                                   narrow, pad.nofold());
+  Value padded = padLike(rewriter, pad, reduction.reduce(rewriter, pad.source()),
+                         shaped::without(pad.low(), reduction.dropped), shaped::without(pad.high(), reduction.dropped),
+                         type.withShape(shaped::without(type.shape(), reduction.dropped)));
   rewriter.replace(pad, reduction.restore(rewriter, padded, type, [&] {
     ValueList sizes = shaped::dynamicSizesOf(rewriter, padded);
     return rewriter.create(tensor::empty, {sizes, type}).result();
@@ -124,7 +116,10 @@ bool readInitsAsInputs(Structured op, Rewriter &rewriter) {
   for (Use &init : op.initUses()) {
     Builder builder = rewriter;
     builder.moveAfterDefinition(init.get());
-    isMoved(init) ? operands.add(emptyLike(builder, init.get()), op.map(init)) : operands.add(init);
+    if (isMoved(init))
+      operands.add(emptyLike(builder, init.get()), op.map(init));
+    else
+      operands.add(init);
   }
   Block &old = op.body(), &body = Block::create(op.context());
   for (Op inner : old.ops())

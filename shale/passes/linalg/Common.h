@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shale/dialect/linalg/Patterns.h"
+#include "shale/dialect/tensor/Ops.h"
 
 namespace shale::linalg {
 
@@ -33,6 +34,14 @@ bool givesEveryLoopASize(ArrayRef<AffineMap> maps, unsigned numLoops);
 
 /// A tensor.empty of the same type and sizes.
 Value emptyLike(Builder &builder, Value tensor);
+
+/// A pad of `source` with the uniform value of `pad`.
+Value padLike(Builder &builder, tensor::Pad pad, Value source, MixedList low, MixedList high, Type type);
+
+/// Drops the operands and results that are unused or repeat an earlier one.
+bool dropNeedlessOperands(Structured op, Rewriter &rewriter);
+/// An accumulation whose result is unused need not be computed.
+bool dropUnusedAccumulations(Structured op, Rewriter &rewriter);
 
 /// Adds a definition's own canonicalization patterns, without those that other dialects attach to it.
 void addOwnPatterns(PatternSet &patterns, std::initializer_list<const OpDef *> defs);

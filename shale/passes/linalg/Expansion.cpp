@@ -1,7 +1,7 @@
 // Moves reshapes out from between structured ops, so that those can fuse: an op that meets one gets more loops.
 #include "shale/dialect/affine/Ops.h"
-#include "shale/dialect/tensor/Ops.h"
-#include "shale/passes/LinalgFusion.h"
+#include "shale/dialect/shaped/Specs.h"
+#include "shale/passes/linalg/Common.h"
 
 namespace shale::linalg {
 namespace {
@@ -17,7 +17,7 @@ void addGroup(Groups &groups, size_t count) {
 
 /// Adds, operands first, the ops that would have to move before `anchor` for it to use `value`. False if one cannot.
 bool findLateDefinitions(Value value, Op anchor, llvm::SetVector<Op> &late) {
-  constexpr size_t maxMoved = 64;
+  constexpr size_t maxMoved = 64; // Bounds the search, and its recursion.
   Op producer = value.producer(), holder = anchor.block()->ancestorOf(producer ? producer : value.block()->parent());
   if (!holder || holder.isBefore(anchor) || late.contains(producer))
     return true;
@@ -159,11 +159,10 @@ bool expandProducer(tensor::ExpandShape expand, Rewriter &rewriter) {
       llvm::any_of(op.results(), [&](Value result) { return result != source && result.isUsed(); }))
     return false;
   Use &init = op.initUses()[source.index()];
-  if (!Expansion::appliesTo(op, init))
+  // In another block, an expansion whose sizes do not fit might never run.
+  if (!Expansion::appliesTo(op, init) || (expand.block() != op.block() && !isSpeculatable(expand)))
     return false;
-  MixedList sizes = expand.outputShape();
-  for (auto [size, known] : llvm::zip(sizes, expand.result().type().shape()))
-    size = known.isStatic() ? known.value() : size;
+  MixedList sizes = shaped::expandedSizes(expand);
   Expansion expansion(op, init, expand.groups());
   llvm::SetVector<Op> late;
   if (!expansion.fits(staticsOf(sizes)) || !llvm::all_of(dynamicsOf(sizes), [&](Value size) {
@@ -181,9 +180,9 @@ bool expandProducer(tensor::ExpandShape expand, Rewriter &rewriter) {
 /// A pad's amounts for the expanded shape, if it pads with one value and leaves the dimensions that split alone.
 struct ExpandedPadding {
   static std::optional<ExpandedPadding> of(tensor::Pad pad, ArrayRef<Group> groups) {
-    ExpandedPadding padding{{}, {}, pad.uniformValue()};
-    if (!padding.value || groups.empty())
+    if (!pad.uniformValue() || groups.empty())
       return std::nullopt;
+    ExpandedPadding padding;
     for (auto [group, low, high] : llvm::zip(groups, pad.low(), pad.high())) {
       if (group.size() != 1 && (low.known() != 0 || high.known() != 0))
         return std::nullopt;
@@ -193,14 +192,7 @@ struct ExpandedPadding {
     return padding;
   }
 
-  Value apply(Builder &builder, tensor::Pad pad, Value source, Type type) const {
-    return tensor::createPad(builder, source, low, high,
-                             pad.encloses(value) ? builder.clone(value.producer()).result() : value, type,
-                             pad.nofold());
-  }
-
   MixedList low, high;
-  Value value;
 };
 
 bool padBeforeCollapse(tensor::Pad pad, Rewriter &rewriter) {
@@ -212,7 +204,8 @@ bool padBeforeCollapse(tensor::Pad pad, Rewriter &rewriter) {
   for (auto [group, size] : llvm::zip(collapse.groups(), pad.result().type().shape()))
     if (group.size() == 1)
       shape[group.front()] = size;
-  Value padded = padding->apply(rewriter, pad, collapse.source(), pad.result().type().withShape(shape));
+  Value padded =
+      padLike(rewriter, pad, collapse.source(), padding->low, padding->high, pad.result().type().withShape(shape));
   return rewriter.replace(
       pad, shaped::castTo(rewriter, shaped::createCollapse(rewriter, padded, collapse.groups()), pad.result().type()));
 }
@@ -234,7 +227,7 @@ bool expandBeforePad(tensor::ExpandShape expand, Rewriter &rewriter) {
     if (group.size() == 1)
       sizes[group.front()] = shaped::sizeOf(rewriter, pad.source(), dimension);
   Value source = shaped::createExpand(rewriter, pad.source(), groups, sizes, pad.source().type().withShape(shape));
-  return rewriter.replace(expand, padding->apply(rewriter, pad, source, expand.result().type()));
+  return rewriter.replace(expand, padLike(rewriter, pad, source, padding->low, padding->high, expand.result().type()));
 }
 
 /// A collapse and then an expansion of other dimensions change places.
