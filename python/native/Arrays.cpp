@@ -92,20 +92,14 @@ std::optional<Array> viewArray(Context &context, nb::handle object, bool mustBeW
 /// A Python number as a scalar of type `wanted`, if it is that kind of number and in range.
 std::optional<Array> fromNumber(Type wanted, nb::handle object) {
   PyObject *number = object.ptr();
-  auto real = [](Type type, double value) {
-    APFloat rounded(value);
-    bool losesInformation = false;
-    rounded.convert(type.cast<FloatType>().semantics(), APFloat::rmNearestTiesToEven, &losesInformation);
-    return rounded.bitcastToAPInt();
-  };
   SmallVector<APInt, 2> parts;
   bool isInteger = PyLong_CheckExact(number), isReal = isInteger || PyFloat_CheckExact(number);
   if (wanted.isFloat() && isReal) {
-    parts = {real(wanted, nb::cast<double>(object))};
+    parts = {roundedBits(wanted, nb::cast<double>(object))};
   } else if (auto pair = wanted.as<ComplexType>();
              pair && pair.part().isFloat() && (isReal || PyComplex_CheckExact(number))) {
     auto value = nb::cast<std::complex<double>>(object);
-    parts = {real(pair.part(), value.real()), real(pair.part(), value.imag())};
+    parts = {roundedBits(pair.part(), value.real()), roundedBits(pair.part(), value.imag())};
   } else if (wanted.isBool() && PyBool_Check(number)) {
     parts = {APInt(1, number == Py_True)};
   } else if (wanted.isIntOrIndex() && isInteger) {

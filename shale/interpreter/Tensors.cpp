@@ -148,7 +148,6 @@ void runGenerate(tensor::Generate op, Machine &machine) {
   machine[op.result()] = std::move(result);
 }
 
-/// A negative amount crops.
 void runPad(tensor::Pad op, Machine &machine) {
   View source = machine.view(op.source());
   Indices low = machine.numbers(op.low()), high = machine.numbers(op.high()), sizes;

@@ -1,10 +1,10 @@
-// Making, copying and printing arrays.
+// Making, copying and checking arrays.
 #include "shale/runtime/Array.h"
 
 #include "shale/ir/Context.h"
+#include "shale/support/Random.h"
 
 #include <llvm/Support/Alignment.h>
-#include <llvm/Support/Format.h>
 
 #include <cmath>
 #include <numbers>
@@ -27,66 +27,17 @@ void copyElements(const Array &to, char *target, const Array &from, const char *
       std::memcpy(target + i * toStride, source + i * fromStride, bytes);
 }
 
-/// SplitMix64, which gives the same numbers everywhere.
-struct Random {
-  uint64_t state;
-  uint64_t next() {
-    uint64_t bits = state += 0x9E3779B97F4A7C15;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-    return bits ^ bits >> 31;
-  }
-  double uniform() { return double((next() >> 11) + 1) * 0x1p-53; }
-  double normal() {
-    double radius = std::sqrt(-2 * std::log(uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
-  }
-  APInt bits(Type type) {
-    if (!type.isFloat())
-      return APInt(64, next() % 10).zextOrTrunc(type.width());
-    if (type.isF32())
-      return APInt::floatToBits(float(normal()));
-    APFloat value(normal());
-    bool inexact = false;
-    value.convert(type.cast<FloatType>().semantics(), APFloat::rmNearestTiesToEven, &inexact);
-    return value.bitcastToAPInt();
-  }
-};
-
-std::string spell(Attr scalar) {
-  if (auto parts = scalar.as<ArrayAttr>()) {
-    std::string imaginary = spell(parts[1]);
-    return spell(parts[0]) + (imaginary[0] == '-' ? "" : "+") + imaginary + "j";
-  }
-  if (auto number = scalar.as<FloatAttr>()) {
-    std::string text = concat(llvm::format("%.*g", number.type().width() > 32 ? 15 : 6, number.toDouble()));
-    return text.find_first_of(".en") == std::string::npos ? text + "." : text;
-  }
-  APInt value = scalar.cast<IntegerAttr>().value();
-  if (scalar.type().isBool())
-    return value.isOne() ? "true" : "false";
-  auto type = scalar.type().as<IntegerType>();
-  return llvm::toString(value, 10, !type || !type.isUnsigned());
+/// By the Box-Muller transform.
+double normal(Random &random) {
+  auto uniform = [&] { return double((random.next() >> 11) + 1) * 0x1p-53; };
+  double radius = std::sqrt(-2 * std::log(uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
 }
 
-/// Visits the part of an array that is shown: punctuation, and the text of each element.
-void layOut(const Array &array, unsigned dimension, int64_t position, function_ref<void(StringRef, bool)> emit) {
-  constexpr int64_t mostShown = 200, edge = 3;
-  if (dimension == array.rank())
-    return emit(spell(array.at(position)), true);
-  int64_t size = array.sizes[dimension];
-  unsigned inner = array.rank() - dimension - 1;
-  std::string separator = inner ? "," + std::string(inner, '\n') + std::string(dimension + 1, ' ') : ", ";
-  emit("[", false);
-  for (int64_t i = 0; i < size; ++i) {
-    emit(i ? separator : "", false);
-    if (i == edge && size > 2 * edge && array.count() > mostShown) {
-      emit("..." + separator, false);
-      i = size - edge;
-    }
-    layOut(array, dimension + 1, position * size + i, emit);
-  }
-  emit("]", false);
+APInt randomBits(Random &random, Type type) {
+  if (!type.isFloat())
+    return APInt(64, random.next() % 10).zextOrTrunc(type.width());
+  return type.isF32() ? APInt::floatToBits(float(normal(random))) : roundedBits(type, normal(random));
 }
 
 bool acceptsElement(Type wanted, Type given) {
@@ -97,6 +48,13 @@ bool acceptsElement(Type wanted, Type given) {
 }
 
 } // namespace
+
+APInt roundedBits(Type type, double value) {
+  APFloat rounded(value);
+  bool isInexact = false;
+  rounded.convert(type.cast<FloatType>().semantics(), APFloat::rmNearestTiesToEven, &isInexact);
+  return rounded.bitcastToAPInt();
+}
 
 Array Array::view(Type element, ArrayRef<int64_t> sizes, void *data, std::shared_ptr<void> owner) {
   Array array{element, SmallVector<int64_t, 6>(sizes), {}, static_cast<char *>(data), std::move(owner)};
@@ -135,10 +93,10 @@ Array Array::of(Attr constant) {
 Array Array::random(Type element, ArrayRef<int64_t> sizes, uint64_t seed) {
   Array array = zeros(element, sizes);
   Type part = element.isComplex() ? element.cast<ComplexType>().part() : element;
-  Random random{seed};
+  Random random(seed);
   size_t step = storageBytes(part);
   for (size_t at = 0, end = array.bytes().size(); at < end; at += step)
-    std::memcpy(array.data + at, random.bits(part).getRawData(), step);
+    std::memcpy(array.data + at, randomBits(random, part).getRawData(), step);
   return array;
 }
 
@@ -181,15 +139,6 @@ Array Array::copy() const {
 void Array::assign(const Array &source) const {
   if (count() != 0)
     copyElements(*this, data, source, source.data, 0);
-}
-
-llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Array &array) {
-  if (array.count() == 0)
-    return out << "[]";
-  size_t width = 0;
-  layOut(array, 0, 0, [&](StringRef text, bool isElement) { width = std::max(width, isElement ? text.size() : 0); });
-  layOut(array, 0, 0, [&](StringRef text, bool isElement) { out << llvm::right_justify(text, isElement ? width : 0); });
-  return out;
 }
 
 bool accepts(Type wanted, const Array &given) {

@@ -50,6 +50,9 @@ struct Array {
   void assign(const Array &source) const;
 };
 
+/// The nearest value of a float type. Unlike an attribute, it takes no memory in the context.
+APInt roundedBits(Type type, double value);
+
 /// Writes the elements much as NumPy does, leaving out the middle of a large array.
 llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Array &array);
 

@@ -2,34 +2,14 @@
 #include "shale/runtime/NumPy.h"
 
 #include "shale/ir/Context.h"
+#include "shale/runtime/Zip.h"
 
 #include <llvm/Support/EndianStream.h>
-
-#include <zlib.h>
 
 namespace shale {
 namespace {
 
 constexpr StringRef magic = "\x93NUMPY";
-
-/// Bytes that are read with their bounds checked.
-struct File {
-  StringRef name, bytes;
-
-  template <typename... Parts> [[noreturn]] void refuse(const Parts &...parts) const { fail({}, name, ": ", parts...); }
-  StringRef slice(uint64_t start, uint64_t size) const {
-    if (start > bytes.size() || size > bytes.size() - start)
-      refuse("the file is truncated: it has ", counted(bytes.size(), "byte"), ", and needs ",
-             llvm::SaturatingAdd(start, size));
-    return bytes.substr(start, size);
-  }
-  /// A little-endian number.
-  uint64_t number(uint64_t start, unsigned size) const {
-    uint64_t value = 0;
-    std::memcpy(&value, slice(start, size).data(), size);
-    return value;
-  }
-};
 
 /// NumPy's name for each element type, without the byte order.
 SmallVector<std::pair<std::string, Type>> elementTypes(Context &context) {
@@ -50,14 +30,14 @@ SmallVector<std::pair<std::string, Type>> elementTypes(Context &context) {
 }
 
 /// The header, which is a Python dictionary, from the value of `key` onwards.
-StringRef headerValue(const File &file, StringRef header, StringRef key) {
+StringRef headerValue(const CheckedBytes &file, StringRef header, StringRef key) {
   size_t at = header.find(key);
   if (at == StringRef::npos)
     file.refuse("the header has no '", key, "'");
   return header.substr(at).split(':').second.ltrim();
 }
 
-Type readElementType(Context &context, const File &file, StringRef value) {
+Type readElementType(Context &context, const CheckedBytes &file, StringRef value) {
   if (value.starts_with("["))
     file.refuse("the array is structured; save each field as an array of its own");
   StringRef name = value.substr(1).take_until([](char c) { return c == '\'' || c == '"'; }), code = name.ltrim("<>|=");
@@ -69,7 +49,7 @@ Type readElementType(Context &context, const File &file, StringRef value) {
   file.refuse("the dtype '", name, "' is not a bool, integer, float or complex type that Shale reads");
 }
 
-SmallVector<int64_t> readShape(const File &file, StringRef value) {
+SmallVector<int64_t> readShape(const CheckedBytes &file, StringRef value) {
   SmallVector<int64_t> sizes;
   uint64_t extent = 1;
   StringRef list = value.substr(1).split(')').first;
@@ -85,7 +65,7 @@ SmallVector<int64_t> readShape(const File &file, StringRef value) {
   return sizes;
 }
 
-Array readArray(Context &context, const File &file) {
+Array readArray(Context &context, const CheckedBytes &file) {
   if (file.bytes.starts_with("\x80"))
     file.refuse("the file is pickled; save the array with numpy.save");
   if (!magic.starts_with(file.bytes.take_front(magic.size())))
@@ -120,69 +100,17 @@ Array readArray(Context &context, const File &file) {
   return array;
 }
 
-std::string inflated(const File &file, uint64_t size) {
-  constexpr uint64_t bestRatio = 1032, step = 1 << 30;
-  if (size / bestRatio > file.bytes.size())
-    file.refuse("the compressed data is damaged");
-  std::string result(size, 0);
-  z_stream stream = {};
-  stream.next_in = reinterpret_cast<Bytef *>(const_cast<char *>(file.bytes.data()));
-  stream.next_out = reinterpret_cast<Bytef *>(result.data());
-  int status = inflateInit2(&stream, -MAX_WBITS);
-  while (status == Z_OK) {
-    stream.avail_in = std::min(step, file.bytes.size() - stream.total_in);
-    stream.avail_out = std::min(step, size - stream.total_out);
-    status = inflate(&stream, Z_NO_FLUSH);
-  }
-  inflateEnd(&stream);
-  if (status != Z_STREAM_END)
-    file.refuse("the compressed data is damaged");
-  return result;
-}
-
-/// Reads the member whose entry in the archive's directory is at `entry`, and moves `entry` to the next.
-NamedArray readMember(Context &context, const File &zip, uint64_t &entry) {
-  constexpr uint64_t inExtraField = 0xFFFFFFFF, zip64Field = 1, deflated = 8;
-  uint64_t method = zip.number(entry + 10, 2), checksum = zip.number(entry + 16, 4);
-  uint64_t packedSize = zip.number(entry + 20, 4), size = zip.number(entry + 24, 4), start = zip.number(entry + 42, 4);
-  StringRef name = zip.slice(entry + 46, zip.number(entry + 28, 2));
-  uint64_t extra = entry + 46 + name.size(), extraEnd = extra + zip.number(entry + 30, 2);
-  entry = extraEnd + zip.number(entry + 32, 2);
-  for (; extra + 4 <= extraEnd; extra += 4 + zip.number(extra + 2, 2)) {
-    uint64_t next = extra + 4;
-    for (uint64_t *field : {&size, &packedSize, &start})
-      if (zip.number(extra, 2) == zip64Field && *field == inExtraField)
-        *field = zip.number(std::exchange(next, next + 8), 8);
-  }
-  start += 30 + zip.number(start + 26, 2) + zip.number(start + 28, 2);
-
-  std::string title = concat(zip.name, ", member ", name), storage;
-  File member{title, zip.slice(start, packedSize)};
-  if (method == deflated)
-    member.bytes = storage = inflated(member, size);
-  else if (method != 0)
-    member.refuse("it is compressed by a method other than deflate");
-  if (crc32_z(0, member.bytes.bytes_begin(), member.bytes.size()) != checksum)
-    member.refuse("the data is damaged: its checksum is wrong");
-  name.consume_back(".npy");
-  return {name.str(), readArray(context, member)};
-}
-
 } // namespace
 
 std::vector<NamedArray> readNumPy(Context &context, StringRef name, StringRef bytes) {
-  File file{name, bytes};
+  CheckedBytes file{name, bytes};
   if (!bytes.starts_with("PK"))
     return {{"", readArray(context, file)}};
-  size_t end = bytes.rfind("PK\5\6");
-  if (end == StringRef::npos)
-    file.refuse("the archive is truncated: its directory is missing");
-  uint64_t entry = file.number(end + 16, 4);
-  if (entry == 0xFFFFFFFF) // The zip64 locator comes just before, and points to a wider record.
-    entry = file.number(file.number(end - 12, 8) + 48, 8);
   std::vector<NamedArray> arrays;
-  while (file.slice(entry, 4) == "PK\1\2")
-    arrays.push_back(readMember(context, file, entry));
+  forEachZipMember(file, [&](StringRef member, const CheckedBytes &contents) {
+    member.consume_back(".npy");
+    arrays.push_back({member.str(), readArray(context, contents)});
+  });
   return arrays;
 }
 

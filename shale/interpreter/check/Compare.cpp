@@ -4,125 +4,21 @@
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/func/Ops.h"
 #include "shale/dialect/memref/Ops.h"
+#include "shale/interpreter/check/Difference.h"
 #include "shale/interpreter/check/Inputs.h"
-
-#include <cmath>
 
 namespace shale::checker {
 namespace {
 
 using interpreter::Ending;
-using interpreter::Observed;
 using interpreter::Outcome;
 
 constexpr int64_t largestAllocation = int64_t{1} << 30;
-/// Once a function has been compared at all, it gets no more than this many further steps.
-constexpr int64_t stepsForMoreInputs = 20'000'000;
+/// About a twentieth of a second.
+constexpr int64_t fewSteps = 20'000'000;
+/// After the first input, one input or all that follow a comparison get at most this part of the budget.
+constexpr int64_t laterShare = 8;
 constexpr unsigned attemptsForEachTrial = 8;
-
-/// How far floats may differ; 0 asks for the same bits, or two NaNs.
-using Tolerance = double;
-
-bool areClose(double a, double b, double scale, Tolerance tolerance) {
-  return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * std::max(scale, 1.0);
-}
-
-bool agree(Attr a, Attr b, double scale, bool isApproximate) {
-  if (auto parts = a.as<ArrayAttr>())
-    return llvm::equal(parts, b.cast<ArrayAttr>(), [&](Attr x, Attr y) { return agree(x, y, scale, isApproximate); });
-  auto x = a.as<FloatAttr>(), y = b.as<FloatAttr>();
-  if (!x || !y)
-    return a.integers() == b.integers();
-  if (!isApproximate)
-    return a == b || (x.value().isNaN() && y.value().isNaN());
-  // About half of the format's digits may be lost.
-  Tolerance tolerance = std::ldexp(1, -int(std::min(APFloat::semanticsPrecision(x.type().semantics()), 24U)) / 2);
-  return areClose(x.toDouble(), y.toDouble(), scale, tolerance);
-}
-
-double largestMagnitude(const Observed &value) {
-  double largest = 0;
-  for (int64_t position = 0; position < value.array.count(); position += 1 + value.array.count() / 4096)
-    if (auto number = value.array.at(position).as<FloatAttr>();
-        number && value.isDefined(position) && number.value().isFinite())
-      largest = std::max(largest, std::abs(number.toDouble()));
-  return largest;
-}
-
-std::string describePosition(const Array &array, int64_t position) {
-  SmallVector<int64_t> indices(array.rank());
-  for (unsigned dimension = array.rank(); dimension-- > 0; position /= array.sizes[dimension])
-    indices[dimension] = position % array.sizes[dimension];
-  return indices.empty() ? "" : concat(" at [", indices, "]");
-}
-
-/// Completes "result 0 ..."; empty if there is no difference.
-std::string difference(const Observed &before, const Observed &after, bool isApproximate) {
-  const Array &a = before.array, &b = after.array;
-  if (a.sizes != b.sizes || a.elementBytes() != b.elementBytes() || a.element.isFloat() != b.element.isFloat() ||
-      a.element.isComplex() != b.element.isComplex())
-    return concat("was a ", a.describe(), ", and is a ", b.describe());
-  if (after.taints.empty() && a.bytes() == b.bytes())
-    return "";
-  double scale = isApproximate ? largestMagnitude(before) : 0;
-  size_t width = a.elementBytes();
-  for (int64_t position = 0, count = a.count(); position < count; ++position) {
-    if (!before.isDefined(position))
-      continue;
-    if (!after.isDefined(position))
-      return concat("was ", a.at(position), describePosition(a, position), ", and is poison or uninitialised");
-    if (std::memcmp(a.data + position * width, b.data + position * width, width) != 0 &&
-        !agree(a.at(position), b.at(position), scale, isApproximate))
-      return concat("was ", a.at(position), describePosition(a, position), ", and is ", b.at(position));
-  }
-  return "";
-}
-
-bool linesAgree(StringRef a, StringRef b, bool isApproximate) {
-  SmallVector<StringRef> ours, theirs;
-  llvm::SplitString(a, ours, " \t,()[]");
-  llvm::SplitString(b, theirs, " \t,()[]");
-  return a == b || llvm::equal(ours, theirs, [&](StringRef x, StringRef y) {
-           double p = 0, q = 0;
-           bool areFloats = (x.find_first_of(".ein") != StringRef::npos || y.find_first_of(".ein") != StringRef::npos ||
-                             x.ltrim('-') == "0") &&
-                            llvm::to_float(x, p) && llvm::to_float(y, q);
-           // The sign of a NaN means nothing.
-           return x == y || (areFloats && (isApproximate || std::isnan(p)) && areClose(p, q, std::abs(p), 1e-3));
-         });
-}
-
-std::string difference(StringRef before, StringRef after, bool isApproximate) {
-  for (unsigned line = 1; before != after; ++line) {
-    auto [was, restBefore] = before.split('\n');
-    auto [is, restAfter] = after.split('\n');
-    if (before.empty() || after.empty() || !linesAgree(was, is, isApproximate))
-      return concat("line ", line, " of its printout was ", before.empty() ? "absent" : concat("'", was, "'"),
-                    ", and is ", after.empty() ? "absent" : concat("'", is, "'"));
-    before = restBefore;
-    after = restAfter;
-  }
-  return "";
-}
-
-/// `before` returned. Empty if there is no difference.
-std::string difference(const Outcome &before, const Outcome &after, bool isApproximate) {
-  if (after.ending == Ending::Undefined)
-    return "it returned, and now stops: " + after.error->message;
-  if (before.results.size() != after.results.size())
-    return concat("it had ", counted(before.results.size(), "result"), ", and has ", after.results.size());
-  for (auto [index, was, is] : llvm::enumerate(before.results, after.results))
-    if (std::string how = difference(was, is, isApproximate); !how.empty())
-      return concat("result ", index, " ", how);
-  for (size_t index = 0; index < before.arguments.size(); ++index)
-    if (before.arguments[index])
-      if (std::string how = after.arguments[index]
-                                ? difference(*before.arguments[index], *after.arguments[index], isApproximate)
-                                : "is freed";
-          !how.empty())
-        return concat("argument ", index, " ", how);
-  return difference(before.printout, after.printout, isApproximate);
-}
 
 class Comparison {
 public:
@@ -135,13 +31,10 @@ public:
     Inputs inputs(function, options.seed, hasFastMath || versions.back().isApproximate);
     verdict.reason = inputs.obstacle();
     unsigned attempts = function.type().inputs().empty() ? 1 : options.trials * attemptsForEachTrial;
-    for (int64_t budget = options.maxSteps;
-         attempts > 0 && verdict.compared < trials && budget > 0 && verdict.reason.empty(); --attempts) {
+    int64_t budget = options.maxSteps, longest = 0;
+    for (steps = budget; attempts > 0 && verdict.compared < trials && budget > longest && verdict.reason.empty();
+         --attempts) {
       Arguments arguments = inputs.next();
-      // Later inputs may be loop bounds too large to wait for.
-      steps = function.type().inputs().empty() || verdict.tooLong + verdict.undefined + verdict.compared == 0
-                  ? budget
-                  : budget / 8;
       Trial trial = attempt(arguments);
       budget -= trial.steps;
       for (const Array &argument : arguments)
@@ -150,8 +43,15 @@ public:
         return different(inputs, std::move(arguments), trial);
       if (!record(trial))
         break;
-      if (verdict.compared > 0 || verdict.undefined > 0)
-        budget = std::min(budget, stepsForMoreInputs * (verdict.compared ? 1 : 8));
+      if (trial.ending == Ending::Returned) {
+        longest = std::max(longest, trial.steps);
+        int64_t forTheRest = std::min(longest, options.maxSteps / laterShare / trials) * trials;
+        budget = verdict.compared == 1 ? std::min(budget, std::max(fewSteps, forTheRest)) : budget;
+      } else if (trial.ending == Ending::Undefined) {
+        budget = std::min(budget, std::max(fewSteps, longest) * laterShare);
+      }
+      // Later inputs may be loop bounds too large to wait for.
+      steps = std::max(budget / laterShare, 2 * longest);
     }
     if (verdict.reason.empty() && verdict.compared > 0)
       return verdict.kind = Verdict::Kind::Same, verdict.detail.reset(), verdict;
@@ -213,14 +113,14 @@ private:
   Verdict different(const Inputs &inputs, Arguments arguments, Trial trial) {
     // Two readings of a clock may well be the same, so a quick function is run several times.
     Outcome first = call(versions.front(), arguments, steps);
-    for (int64_t repeats = std::clamp<int64_t>(stepsForMoreInputs / (first.steps + 1), 1, 16); repeats > 0; --repeats) {
+    for (int64_t repeats = std::clamp<int64_t>(fewSteps / (first.steps + 1), 1, 16); repeats > 0; --repeats) {
       Outcome again = call(versions.front(), arguments, steps);
       if (again.ending != Ending::Returned || !difference(first, again, false).empty()) {
         verdict.reason = "it gives another result each time";
         return verdict;
       }
     }
-    if (first.steps < stepsForMoreInputs / 16 && !trial.version->keepsGlobals)
+    if (first.steps < fewSteps / 16 && !trial.version->keepsGlobals)
       arguments = inputs.shrink(std::move(arguments), [&](const Arguments &smaller) {
         Trial next = attempt(smaller);
         bool fails = !next.how.empty() && next.version <= trial.version;

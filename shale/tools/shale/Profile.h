@@ -30,7 +30,4 @@ private:
   std::vector<Event> events;
 };
 
-/// The f32 operations a second that multiply-adds reach on this many threads, or for 0 on all cores.
-double measurePeak(unsigned threads);
-
 } // namespace shale::command

@@ -1,16 +1,17 @@
 // `shale run`: calls a function, natively or in the interpreter, and prints, saves or times what it does.
 #include "shale/api/Program.h"
+#include "shale/dialect/vector/Ops.h"
 #include "shale/interpreter/Interpreter.h"
 #include "shale/rewrite/Pass.h"
 #include "shale/runtime/NumPy.h"
-#include "shale/runtime/Runtime.h"
 #include "shale/support/Files.h"
+#include "shale/tools/common/Progress.h"
 #include "shale/tools/shale/Commands.h"
 #include "shale/tools/shale/Profile.h"
+#include "shale/tools/shale/Timing.h"
 
 #include <llvm/Support/Format.h>
 
-#include <chrono>
 #include <csignal>
 #include <list>
 #include <unistd.h>
@@ -56,29 +57,6 @@ Syntax syntaxOf(RunOptions &o) {
   return {flags, onlyInput(o.path)};
 }
 
-double nowInMilliseconds() {
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-/// The sorted times of whole calls, after a warm-up. What they print is dropped.
-std::vector<double> timeCalls(function_ref<void()> call) {
-  constexpr double warmUp = 50, span = 300;
-  constexpr size_t fewestRuns = 3;
-  static constexpr ShaleOutput nowhere = {[](void *, const char *, size_t) {}, nullptr};
-  const ShaleOutput *earlier = shaleSetOutput(&nowhere);
-  for (double start = nowInMilliseconds(); nowInMilliseconds() - start < warmUp;)
-    call();
-  std::vector<double> times;
-  for (double start = nowInMilliseconds(), last = start; last - start < span || times.size() < fewestRuns;) {
-    call();
-    double now = nowInMilliseconds();
-    times.push_back(now - std::exchange(last, now));
-  }
-  shaleSetOutput(earlier);
-  llvm::sort(times);
-  return times;
-}
-
 std::string describeTimes(Benchmark format, double compileTime, ArrayRef<double> times) {
   return concat(llvm::format(format == Benchmark::Json
                                  ? R"({"compile_ms": %.3f, "median_ms": %.6f, "min_ms": %.6f, "runs": %zu})"
@@ -97,6 +75,13 @@ void reportCrashes() {
     });
 }
 
+/// Then progress would be mixed into what the program prints.
+bool mayPrint(Op module) {
+  return !module.walkPreorder([](Op op) {
+    return op.is(vector::print) || (op.has(FunctionLike) && op.region().empty()) ? Walk::Stop : Walk::Continue;
+  });
+}
+
 void execute(Op module, std::unique_ptr<Context> &context, RunOptions &options, double start) {
   func::Func function = findEntry(module, options.entry);
   std::string name = function.name().text().str();
@@ -112,6 +97,7 @@ void execute(Op module, std::unique_ptr<Context> &context, RunOptions &options, 
   std::list<OutputFile> files(options.outputs.begin(), options.outputs.end());
 
   start = nowInMilliseconds();
+  bool isSilent = !mayPrint(module);
   std::optional<Program> program;
   std::vector<plan::KernelReport> kernels;
   options.compile.profiled = options.profile ? &kernels : nullptr;
@@ -130,7 +116,8 @@ void execute(Op module, std::unique_ptr<Context> &context, RunOptions &options, 
   auto call = [&] {
     return program ? program->call(program->functions()[0], arguments) : interpret(function, arguments);
   };
-  std::vector<Array> results = call();
+  std::vector<Array> results;
+  withProgress(isSilent ? "Running" : "", [&] { results = call(); });
   if (std::fflush(stdout) != 0 || std::ferror(stdout))
     fail({}, "cannot write to standard output");
 
