@@ -19,14 +19,12 @@ bool resolveDim(shaped::Dim op, Rewriter &rewriter) {
   return size && rewriter.replace(op, rewriter.materialize(*size));
 }
 
-namespace {
-
-void applyToDims(Op root, function_ref<bool(shaped::Dim, Rewriter &)> pattern, const GreedyOptions &options = {}) {
+static void applyToDims(Op root, function_ref<bool(shaped::Dim, Rewriter &)> pattern,
+                        const GreedyOptions &options = {}) {
   applyGreedily(root, PatternSet().add(tensor::dim, pattern).add(memref::dim, pattern), options);
 }
 
-/// Computes each size once, just after its op.
-void resolveAndShare(Op root) {
+void resolveDimsTogether(Op root) {
   // Ops in no block, each of which keeps a size alive and follows its replacements.
   DenseMap<std::pair<Value, unsigned>, Op> holders;
   auto share = [&](shaped::Dim op, Rewriter &rewriter) {
@@ -50,6 +48,8 @@ void resolveAndShare(Op root) {
   applyGreedily(root, PatternSet());
 }
 
+namespace {
+
 /// MLIR traces each `dim` back by itself, which is quadratic on a chain of ops, so that gets a fixed number of steps.
 void resolveAll(Op root, const PassOptions &) {
   constexpr unsigned mostSteps = 10000;
@@ -57,7 +57,7 @@ void resolveAll(Op root, const PassOptions &) {
   applyToDims(root,
               [&](shaped::Dim op, Rewriter &rewriter) { return steps > 0 && resolveDim(op, rewriter) && steps-- > 0; });
   if (steps == 0)
-    resolveAndShare(root);
+    resolveDimsTogether(root);
 }
 
 // No op that we have gives the shape of an unranked result, so the two passes are one.

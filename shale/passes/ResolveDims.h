@@ -1,4 +1,4 @@
-// The pattern behind --resolve-shaped-type-result-dims, for passes that clean up after themselves.
+// What --resolve-shaped-type-result-dims does, for passes that clean up after themselves.
 #pragma once
 
 #include "shale/dialect/shaped/Ops.h"
@@ -8,5 +8,8 @@ namespace shale {
 
 /// Computes the `dim` of an op's result from the op's operands.
 bool resolveDim(shaped::Dim op, Rewriter &rewriter);
+
+/// Does that for every `dim` in `root`, but computes each size only once, just after its op, which takes linear time.
+void resolveDimsTogether(Op root);
 
 } // namespace shale

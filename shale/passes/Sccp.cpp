@@ -1,11 +1,15 @@
 // --sccp: finds the values that are constant on every path that can run, across branches, regions and calls.
 #include "shale/dialect/affine/Ops.h"
+#include "shale/dialect/builtin/Ops.h"
 #include "shale/dialect/cf/Ops.h"
 #include "shale/dialect/func/Ops.h"
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/ub/Ops.h"
 #include "shale/rewrite/Pass.h"
+
+#include <llvm/ADT/IntEqClasses.h>
+#include <llvm/ADT/MapVector.h>
 
 #include <deque>
 
@@ -31,15 +35,16 @@ const Fact varying{.varies = true};
 
 class Solver {
 public:
-  explicit Solver(Op root) : root(root) {
-    root.walk([&](Op op) {
-      visitSymbolReferences(op, [&](SymbolRefAttr reference) {
-        if (!op.is(func::call) || reference != func::Call(op).callee())
-          escaping.insert(resolveSymbol(op, reference));
-      });
-    });
-    for (Region *region : root.regions())
-      enterUnknown(*region);
+  /// Follows all that can run in `parts`, which are `root` or ops directly inside it. `escaping` has the functions that
+  /// are named other than as a callee.
+  Solver(Op root, ArrayRef<Op> parts, const DenseSet<Op> &escaping) : root(root), escaping(escaping) {
+    for (Op part : parts) {
+      if (part != root)
+        activate(part);
+      else
+        for (Region *region : root.regions())
+          enterUnknown(*region);
+    }
     while (!ops.empty() || !changed.empty()) {
       while (!changed.empty())
         spread(*changed.pop_back_val());
@@ -70,6 +75,11 @@ private:
   void enqueue(Op op) {
     if (Progress &state = progress[op]; state.isLive && !state.isDone && !std::exchange(state.isQueued, true))
       ops.push_back(op);
+  }
+
+  void activate(Op op) {
+    progress[op].isLive = true;
+    enqueue(op);
   }
 
   void spread(Fact &fact) {
@@ -107,10 +117,8 @@ private:
   void enter(Block &block) {
     if (std::exchange(progress[block].isLive, true))
       return;
-    for (Op op : block.ops()) {
-      progress[op].isLive = true;
-      enqueue(op);
-    }
+    for (Op op : block.ops())
+      activate(op);
   }
 
   void enter(Region &region) {
@@ -230,7 +238,10 @@ private:
   bool simulate(Op op, SmallVectorImpl<Folded> &results) {
     if (!op.def().fold && !op.def().foldAll && (op.def().traits & (CastLike | Idempotent | Involution)) == 0)
       return false;
-    Op copy = Builder(op).clone(op);
+    // Without constant operands, only this hook could change the op.
+    bool needsCopy = op.def().foldInPlace ||
+                     llvm::any_of(op.operands(), [&](Value operand) { return bool(factOf(operand).constant); });
+    Op copy = needsCopy ? Builder(op).clone(op) : op;
     for (Use &use : copy.operandUses()) {
       Fact &fact = factOf(use.get());
       if (fact.constant && !fact.standIn && !use.get().constant())
@@ -239,7 +250,8 @@ private:
         use.set(fact.standIn);
     }
     bool folds = fold(copy, results) == FoldOutcome::Replaced;
-    copy.erase();
+    if (needsCopy)
+      copy.erase();
     for (Folded &result : results)
       if (result.value && result.value.constant())
         result = result.value.constant();
@@ -279,7 +291,7 @@ private:
   }
 
   Op root;
-  DenseSet<Op> escaping;
+  const DenseSet<Op> &escaping;
   SideTable<Fact> facts;
   SideTable<Progress> progress;
   DenseMap<Op, std::vector<Fact>> returns;
@@ -340,16 +352,65 @@ void exposeKnownResults(Op op) {
   op.setOperand(0, source);
 }
 
+/// What the ops in one part of a module name.
+struct References {
+  SmallVector<Op> called, escaping;
+
+  void add(Op user) {
+    visitSymbolReferences(user, [&](SymbolRefAttr reference) {
+      bool isCallee = user.is(func::call) && reference == func::Call(user).callee();
+      (isCallee ? called : escaping).push_back(resolveSymbol(user, reference));
+    });
+  }
+};
+
+/// The symbols in a module that holds nothing else; otherwise just `root`.
+SmallVector<Op> partsOf(Op root) {
+  auto isSymbol = [](Op op) { return op.has(Symbol) && (op.regions().empty() || op.has(IsolatedFromAbove)); };
+  if (!root.is(builtin::module) || !llvm::all_of(root.entryBlock().ops(), isSymbol))
+    return {root};
+  return llvm::to_vector(root.entryBlock().ops());
+}
+
+/// Parts that are not linked by calls are solved apart, on all cores.
+void propagateConstants(Op root, const PassOptions &) {
+  SmallVector<Op> parts = partsOf(root);
+  DenseMap<Op, unsigned> positions;
+  for (Op part : parts)
+    positions.try_emplace(part, positions.size());
+  std::vector<References> references(parts.size() + 1);
+  references.back().add(root);
+  forEachInParallel(root, parts, [&](Op part) {
+    References &found = references[positions.lookup(part)];
+    part.walk([&](Op op) { found.add(op); });
+  });
+
+  DenseSet<Op> escaping;
+  llvm::IntEqClasses linked(parts.size());
+  for (auto [position, found] : llvm::enumerate(references)) {
+    escaping.insert_range(found.escaping);
+    for (Op callee : found.called)
+      if (position < parts.size() && positions.contains(callee))
+        linked.join(position, positions.lookup(callee));
+  }
+  llvm::MapVector<Op, SmallVector<Op, 1>> groups;
+  for (auto [position, part] : llvm::enumerate(parts))
+    groups[parts[linked.findLeader(position)]].push_back(part);
+  forEachInParallel(root, llvm::to_vector(groups.keys()), [&](Op leader) {
+    ArrayRef<Op> group = groups.find(leader)->second;
+    Solver solver(root, group, escaping);
+    for (Op part : group) {
+      Replacer(part, solver);
+      part.walk(exposeKnownResults);
+    }
+  });
+}
+
 const PassDef pass({
     .name = "sccp",
     .summary = "Propagate constants through branches, loops and calls",
     .scope = PassScope::Whole,
-    .run =
-        [](Op root, const PassOptions &) {
-          Solver solver(root);
-          Replacer(root, solver);
-          root.walk(exposeKnownResults);
-        },
+    .run = propagateConstants,
 });
 
 } // namespace

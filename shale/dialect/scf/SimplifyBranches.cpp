@@ -91,11 +91,15 @@ bool mergeWithNested(If outer, Rewriter &rewriter) {
   return rewriter.replace(outer, results);
 }
 
+bool hasFewUses(Value value) {
+  constexpr unsigned few = 32;
+  return llvm::hasNItemsOrLess(value.uses().begin(), value.uses().end(), few);
+}
+
 /// The uses of `value` inside `op`, found from whichever end is likely to be shorter.
 SmallVector<Use *> usesInside(Value value, Op op) {
-  constexpr unsigned fewUses = 32;
   SmallVector<Use *> uses;
-  if (llvm::hasNItemsOrLess(value.uses().begin(), value.uses().end(), fewUses)) {
+  if (hasFewUses(value)) {
     for (Use &use : value.uses())
       if (use.user() != op && op.contains(use.user()))
         uses.push_back(&use);
@@ -110,7 +114,9 @@ SmallVector<Use *> usesInside(Value value, Op op) {
 }
 
 bool propagateCondition(If op, Rewriter &rewriter) {
-  if (op.condition().hasOneUse() || op.condition().constant())
+  // In a long run of ops that are yet to merge, only the last is searched.
+  if (op.condition().hasOneUse() || op.condition().constant() ||
+      (testsSame(op, op.next().as(if_)) && !hasFewUses(op.condition())))
     return false;
   std::array<Value, 2> known;
   for (Use *use : usesInside(op.condition(), op)) {

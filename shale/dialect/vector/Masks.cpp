@@ -69,6 +69,7 @@ bool compareSteps(Nullary op, Rewriter &rewriter) {
     if (bound->getSExtValue() < laneCount(type) - isInclusive)
       continue;
     bool holds = arith::compare(compare.predicate(), APInt(64, 0), *bound);
+    rewriter.startAt(compare);
     return rewriter.replace(compare, arith::number(rewriter, compare.result().type(), holds));
   }
   return false;

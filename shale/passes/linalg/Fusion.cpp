@@ -139,7 +139,9 @@ bool Fuser::fuse(Structured consumer, Use &link, Rewriter &rewriter) {
     pair.producer = Structured(rewriter.clone(producer));
     operands = pair.operands();
   }
-  if (ofProducer.usesIndices)
+  // MLIR makes new index ops even where they count alike, which along a chain takes quadratic time.
+  constexpr size_t largeBody = 1024;
+  if (ofProducer.usesIndices && (ofProducer.size < largeBody || !pair.toProducer.isIdentity()))
     pair.renumberIndices(rewriter);
   Block &body = pair.joinBodies(rewriter, *operands, ofProducer.size >= ofConsumer.size);
   facts[&body] = {ofProducer.size + ofConsumer.size, ofProducer.usesIndices || ofConsumer.usesIndices,

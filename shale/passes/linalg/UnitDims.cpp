@@ -186,22 +186,33 @@ PatternSet cleanUpPatterns(bool usesSlices) {
   return set.add(tensor::dim, resolveDim).add(memref::dim, resolveDim);
 }
 
-const PassDef
-    pass({.name = "linalg-fold-unit-extent-dims",
-          .summary = "Remove loops and dimensions of size 1 from linalg.generic and tensor.pad",
-          .options = {{"use-rank-reducing-slices", "Drop dimensions with slices in place of reshapes", "false"}},
-          .run = [](Op root, const PassOptions &options) {
-            static const PatternSet patterns[] = {cleanUpPatterns(false), cleanUpPatterns(true)};
-            bool usesSlices = options.flag("use-rank-reducing-slices");
-            root.walk([&](Op op) {
-              Rewriter rewriter(op);
-              if (op.is(generic) && Structured(op).numLoops() != 0)
-                dropUnitLoops(Structured(op), rewriter, usesSlices);
-              else if (op.is(tensor::pad))
-                dropUnitDims(tensor::Pad(op), rewriter, usesSlices);
-            });
-            applyGreedily(root, patterns[usesSlices]);
-          }});
+void foldUnitDims(Op root, const PassOptions &options) {
+  static const PatternSet patterns[] = {cleanUpPatterns(false), cleanUpPatterns(true)};
+  bool usesSlices = options.flag("use-rank-reducing-slices");
+  unsigned generics = 0;
+  root.walk([&](Op op) {
+    Rewriter rewriter(op);
+    generics += op.is(generic);
+    if (op.is(generic) && Structured(op).numLoops() != 0)
+      dropUnitLoops(Structured(op), rewriter, usesSlices);
+    else if (op.is(tensor::pad))
+      dropUnitDims(tensor::Pad(op), rewriter, usesSlices);
+  });
+  // The patterns trace each size back by itself, as MLIR's do, which is quadratic on a chain of ops.
+  constexpr unsigned longChain = 1024;
+  if (generics > longChain) {
+    applyGreedily(root, PatternSet().addErased(generic, Pattern(readInitsAsInputs)));
+    resolveDimsTogether(root);
+  }
+  applyGreedily(root, patterns[usesSlices]);
+}
+
+const PassDef pass({
+    .name = "linalg-fold-unit-extent-dims",
+    .summary = "Remove loops and dimensions of size 1 from linalg.generic and tensor.pad",
+    .options = {{"use-rank-reducing-slices", "Drop dimensions with slices in place of reshapes", "false"}},
+    .run = foldUnitDims,
+});
 
 } // namespace
 } // namespace shale::linalg

@@ -89,3 +89,11 @@ func.func @f(%k: vector<3xi1>, %v: vector<4xf32>) {
   %0 = vector.mask %k { vector.reduction <add>, %v : vector<4xf32> into f32 } : vector<3xi1> -> f32
   return
 }
+// -----
+#both = affine_map<(i, k) -> (i, k)>
+func.func @f(%v: vector<2x3xf32>, %sum: f32) {
+  // expected-error @+1 {{needs a scalar accumulator exactly if it contracts every iterator}}
+  %0 = vector.contract {indexing_maps = [#both, #both, affine_map<(i, k) -> ()>], iterator_types = ["parallel", "reduction"]}
+      %v, %v, %sum : vector<2x3xf32>, vector<2x3xf32> into f32
+  return
+}
