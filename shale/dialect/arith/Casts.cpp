@@ -118,11 +118,17 @@ bool shortenFloatTruncation(TruncF op) {
   return isExactExtension(op.input().producer()) && widthOf(operandOf(op.input())) > widthOf(op) && skipProducer(op);
 }
 
-/// Only if the first conversion is exact, since rounding twice differs from rounding once.
+/// Rounding twice differs from rounding once, so the first step must be exact for every integer that does not then
+/// overflow to infinity.
 bool convertIntegerOnce(TruncF op, Rewriter &rewriter) {
   Op inner = op.input().producer();
-  return inner.is(siToFP, uiToFP) && !op.attribute(TruncF::roundingField) &&
-         widthOf(inner.operand(0)) - inner.is(siToFP) <= APFloat::semanticsPrecision(formatOf(inner)) &&
+  if (!inner.is(siToFP, uiToFP) || op.attribute(TruncF::roundingField))
+    return false;
+  int64_t bits = widthOf(inner.operand(0)) - inner.is(siToFP);
+  if (APFloat::semanticsHasInf(formatOf(op)))
+    bits = std::min<int64_t>(bits, APFloat::semanticsMaxExponent(formatOf(op)) + 1);
+  return bits <= APFloat::semanticsPrecision(formatOf(inner)) &&
+         APFloat::semanticsMaxExponent(formatOf(inner)) >= bits - 1 &&
          rewriter.replace(op, apply(rewriter, inner.def(), inner.operand(0), op.result().type()));
 }
 

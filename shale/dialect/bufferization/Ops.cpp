@@ -142,10 +142,14 @@ void verifyMaterialize(MaterializeInDestination op) {
              "needs one shape and one element type, but has ", source, " and ", dest);
 }
 
-bool frees(Op op) {
-  bool found = false;
-  visitEffects(op, [&](Effect effect, Value) { found |= includes(effect, Effect::Free); });
-  return found || op.is(dealloc);
+/// Whether `op` is known to free anything, or to write to one of these buffers.
+bool disturbs(Op op, Values buffers) {
+  bool found = op.is(dealloc);
+  visitEffects(op, [&](Effect effect, Value on) {
+    found |= includes(effect, Effect::Free) ||
+             (includes(effect, Effect::Write) && on && llvm::is_contained(buffers, memref::skipViews(on)));
+  });
+  return found;
 }
 
 /// The op that frees `buffer`: null if none does, and nothing if several may.
@@ -159,7 +163,8 @@ std::optional<Op> onlyDealloc(Value buffer) {
   return found;
 }
 
-/// A clone can be its source if one of the two is freed in this block, before anything else is.
+/// A clone can be its source if one of the two is freed in this block, before anything else is and before either
+/// is written to.
 bool dropClone(Clone op, Rewriter &rewriter) {
   if (!op.isUsed())
     return rewriter.erase(op);
@@ -173,7 +178,7 @@ bool dropClone(Clone op, Rewriter &rewriter) {
     return false;
   unsigned seen = 0;
   for (Op between = op.next(); between != redundant; between = between.next())
-    if (!between || ++seen > searchLimit || frees(between))
+    if (!between || ++seen > searchLimit || disturbs(between, {op.result(), memref::skipViews(op.source())}))
       return false;
   replaceWithCast(op, rewriter, op.source());
   return rewriter.erase(redundant);
@@ -317,12 +322,7 @@ const Def<MaterializeInDestination> materializeInDestination({
     .size = [](MaterializeInDestination op, unsigned, unsigned dim,
                SizeTerms &terms) { return terms.dimension(op.dest(), dim); },
     .inits = [](MaterializeInDestination op) { return op.operandUses(MaterializeInDestination::destField); },
-    .simplify = {[](MaterializeInDestination op, Rewriter &rewriter) {
-      auto exact = [](Value value) {
-        return (sourceOfLooseningCast(value) ? sourceOfLooseningCast(value) : value).type();
-      };
-      return shapesMayEqual(exact(op.source()), exact(op.dest())) && tensor::updateBeforeCasts(op, rewriter);
-    }},
+    .simplify = {tensor::updateBeforeCasts},
 });
 
 const Def<Clone> clone({

@@ -2,7 +2,7 @@
 #include "shale/dialect/linalg/Family.h"
 #include "shale/dialect/linalg/Patterns.h"
 #include "shale/dialect/shaped/Specs.h"
-#include "shale/dialect/tensor/Ops.h"
+#include "shale/dialect/tensor/Patterns.h"
 
 namespace shale::linalg {
 
@@ -105,13 +105,10 @@ Op retiled(Op op, Value source, Value init) {
       tile = size.value();
   state.setMixed(op.is(pack) ? Pack::tilesField : Unpack::tilesField, tiles);
   Op made = state.create();
-  try {
-    op.def().verify(made);
+  if (tensor::isValid(made))
     return made;
-  } catch (const Error &) {
-    made.erase();
-    return {};
-  }
+  made.erase();
+  return {};
 }
 
 bool replaceIfValid(Op op, Rewriter &rewriter, Op made) {

@@ -9,7 +9,11 @@ namespace shale::tensor {
 /// Checks the body of an op that yields an element for each index.
 void verifyElementBody(Op op);
 
+/// Whether the op, which may be in no block, passes its own `verify` hook.
+bool isValid(Op op);
+
 /// Makes a DestinationStyle op use the sources of the loosening casts among its operands, and casts its results back.
+/// For an op with regions, the caller must know that it stays valid.
 bool updateBeforeCasts(Op op, Rewriter &rewriter);
 
 /// Whether an amount is a negative constant. MLIR's verifier lets that through, and it cuts elements off.

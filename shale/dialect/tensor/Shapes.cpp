@@ -236,18 +236,35 @@ bool castIntoEmpty(Cast op, Rewriter &rewriter) {
   return rewriter.replace(op, empty, {dynamicsOf(withStaticSizes(source.sizes(), type.shape())), type});
 }
 
-bool updateBeforeCasts(Op op, Rewriter &rewriter) {
-  auto uncast = [](Value value) { return value.type().isTensor() ? sourceOfLooseningCast(value) : Value(); };
-  if (llvm::none_of(op.operands(), [&](Value value) { return bool(uncast(value)); }))
+bool isValid(Op op) {
+  try {
+    op.def().verify(op);
+    return true;
+  } catch (const Error &) {
     return false;
-  ValueList operands = op.operands().toList();
-  for (Value &operand : operands)
-    if (Value source = uncast(operand))
-      operand = source;
+  }
+}
+
+bool updateBeforeCasts(Op op, Rewriter &rewriter) {
+  auto uncast = [](Value value) {
+    Value source = value.type().isTensor() ? sourceOfLooseningCast(value) : Value();
+    return source ? source : value;
+  };
+  if (llvm::all_of(op.operands(), [&](Value value) { return uncast(value) == value; }))
+    return false;
+  ValueList operands(llvm::map_range(op.operands(), uncast));
   Types types;
   for (Use &init : op.def().inits(op))
     if (init.get().type().isTensor())
       types.push_back(operands[init.index()].type());
+  // What the casts hid may not fit together, in code that never runs.
+  if (op.regions().empty()) {
+    Op trial = Builder(op.context(), op.location()).rebuild(op, operands, types);
+    bool fits = isValid(trial);
+    trial.erase();
+    if (!fits)
+      return false;
+  }
   ValueList results = rewriter.rebuild(op, operands, types).results().toList();
   for (auto [result, old] : llvm::zip(results, op.results()))
     result = castTo(rewriter, result, old.type());

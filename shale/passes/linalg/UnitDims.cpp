@@ -60,7 +60,9 @@ void dropUnitLoops(Structured op, Rewriter &rewriter, bool usesSlices) {
     Type type = operand.get().type();
     SmallBitVector dropped(map.numResults());
     for (unsigned dimension : llvm::seq(map.numResults()))
-      dropped[dimension] = isCollapsible(type) && type.size(dimension) == 1 && map.result(dimension).isConstant(0);
+      dropped[dimension] = type.size(dimension) == 1 && map.result(dimension).isConstant(0);
+    if (dropped.any() && !isCollapsible(type))
+      return;
     operands.add(operand.get(), map.dropResults(dropped), op.argument(operand));
     reductions.push_back({dropped, usesSlices});
   }
