@@ -58,16 +58,15 @@ Value Emitter::load(Expr read) {
   if (address.uses(lane->var))
     return gather(read, *lane);
   unsigned lanes = lane->tile.lanes;
-  Expr active = activeLanes(*lane);
-  std::optional<int64_t> stride = strideOf(read[1], lane->var).known(), count = active ? active.known() : lanes;
+  Expr active = activeLanes(*lane), all = read.pool().index(lanes), count = active ? minimum(active, all) : all;
+  int64_t stride = strideOf(read[1], lane->var).known().value_or(0);
   if (stride == 1)
     return loadRun(read, address, read[0]->isPadded ? Expr() : active, lanes);
-  if (count && stride > 1 && stride <= maxShuffledStride)
-    return loadStrided(read, address, *stride, *count, lanes);
+  if (stride != 0 && std::abs(stride) <= maxShuffledStride && (stride > 0 || count.known()))
+    return loadStrided(read, address, stride, count, lanes);
   for (Binding &rows : bindings)
-    if (count && rows.var && rows.tile.unroll > 1 && rows.tile.unroll <= lanes &&
-        transposedVar(read, lane->var, rows.var))
-      return loadTransposed(read, *lane, rows, *count);
+    if (rows.var && rows.tile.unroll > 1 && rows.tile.unroll <= lanes && transposedVar(read, lane->var, rows.var))
+      return loadTransposed(read, *lane, rows, count);
   return gather(read, *lane);
 }
 
@@ -85,28 +84,36 @@ Value Emitter::loadRun(Expr read, Expr address, Expr count, unsigned lanes) {
   return builderFor(read).create(vector::maskedLoad, {buffer, index, inUse, zeros});
 }
 
-Value Emitter::loadStrided(Expr read, Expr address, int64_t stride, int64_t count, unsigned lanes) {
-  int64_t span = (count - 1) * stride + 1;
-  auto part = [&](int64_t start) { return loadRun(read, address + start, read.pool().index(span - start), lanes); };
+/// Picks `count` elements out of the vectors that they lie in. With a negative stride, `count` must be static.
+Value Emitter::loadStrided(Expr read, Expr address, int64_t stride, Expr count, unsigned lanes) {
+  int64_t most = count.known().value_or(lanes), lowest = std::min<int64_t>((most - 1) * stride, 0);
+  Expr span = (count + -1) * std::abs(stride) + 1;
+  auto part = [&](int64_t start) { return loadRun(read, address + (lowest + start), span + -start, lanes); };
   Value picked = part(0);
-  for (int64_t start = lanes; start == lanes || start < span; start += lanes) {
+  for (int64_t start = lanes; start == lanes || start <= (most - 1) * std::abs(stride); start += lanes) {
     Value next = part(start);
     picked = shuffle(builderFor(read), picked, next, [&](int64_t lane) {
-      int64_t source = lane * stride - start;
-      return source >= 0 && source < lanes ? lanes + source : source < 0 && start == lanes ? lane * stride : lane;
+      int64_t source = lane * stride - lowest;
+      if (source >= start && source < start + lanes)
+        return source - start + lanes;
+      return start == lanes && source >= 0 && source < start ? source : lane;
     });
   }
   return picked;
 }
 
 /// Loads a vector along `rows` for each lane, and swaps ever smaller blocks. That gives all positions of `rows`.
-Value Emitter::loadTransposed(Expr read, Binding &lane, Binding &rows, int64_t count) {
+Value Emitter::loadTransposed(Expr read, Binding &lane, Binding &rows, Expr count) {
+  Pool &pool = read.pool();
   int64_t lanes = lane.tile.lanes;
   unsigned wanted = std::exchange(rows.position, 0);
   Expr first = pinned(read[1]), stride = strideOf(read[1], lane.var);
   ValueList vectors;
+  // The lanes past a dynamic count repeat the last, since a load outside the buffer is slow even if it is masked.
   for (int64_t i = 0; i < lanes; ++i)
-    vectors.push_back(loadRun(read, first + stride * i, read.pool().index(i < count ? rows.tile.unroll : 0), lanes));
+    vectors.push_back(loadRun(read,
+                              first + stride * (count.known() ? pool.index(i) : minimum(pool.index(i), count + -1)),
+                              pool.index(i < count.known().value_or(lanes) ? rows.tile.unroll : 0), lanes));
   for (int64_t half = lanes / 2; half > 0; half /= 2)
     for (int64_t i = 0; i < lanes; ++i) {
       if (i & half || i - i % half >= rows.tile.unroll)
@@ -138,7 +145,10 @@ Value Emitter::prefetch(Expr expr) {
 
 void Emitter::store(Expr place, Expr element) {
   Binding *lane = laneOf(place);
-  Value value = spread(element, lane), buffer = evaluate(place[0]), index = evaluate(pinned(place[1]));
+  Value value = spread(element, lane);
+  if (int64_t stride = lane ? strideOf(place[1], lane->var).known().value_or(1) : 1; stride > 1)
+    return storeStrided(place, value, stride, *lane);
+  Value buffer = evaluate(place[0]), index = evaluate(pinned(place[1]));
   Expr active = lane && !place[0]->isPadded ? activeLanes(*lane) : Expr();
   Value inUse = active ? mask(active, lane->tile.lanes) : Value();
   Builder &builder = places[scopes.back().place];
@@ -148,6 +158,21 @@ void Emitter::store(Expr place, Expr element) {
     builder.create(vector::store, {value, buffer, index});
   else
     builder.create(memref::store, {value, buffer, index});
+}
+
+/// Spreads the value over `stride` vectors, and stores only its own lanes of each.
+void Emitter::storeStrided(Expr place, Value value, int64_t stride, Binding &lane) {
+  int64_t lanes = lane.tile.lanes;
+  Expr active = activeLanes(lane);
+  Value buffer = evaluate(place[0]), yes = mask(active, lanes), no = mask(place.pool().index(0), lanes);
+  for (int64_t start = 0; start < stride * lanes; start += lanes) {
+    Value index = evaluate(pinned(place[1]) + start);
+    Builder &builder = places[scopes.back().place];
+    Value own =
+        shuffle(builder, yes, no, [&](int64_t i) { return (start + i) % stride ? lanes : (start + i) / stride; });
+    Value spread = shuffle(builder, value, value, [&](int64_t i) { return (start + i) / stride; });
+    builder.create(vector::maskedStore, {buffer, index, own, spread});
+  }
 }
 
 } // namespace shale::kernels

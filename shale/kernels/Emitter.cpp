@@ -122,6 +122,7 @@ Value Emitter::compute(Expr expr) {
   case Kind::Apply: return computeOperation(expr);
   case Kind::After: evaluate(expr[0]); return spread(expr[1], laneOf(expr));
   case Kind::Choice: return spread(expr[1 + bindings[expr[0]->number].position], laneOf(expr));
+  case Kind::Fallback: return fallBack(expr);
   case Kind::Reduce: return reduce(expr);
   case Kind::Read: return load(expr);
   case Kind::Prefetch: return prefetch(expr);
@@ -174,6 +175,33 @@ Value Emitter::computeOperation(Expr expr) {
   }
   return expr.operation().create(builderFor(expr), operands,
                                  lane ? VectorType::get({lane->tile.lanes}, expr->type) : expr->type);
+}
+
+/// Tests all lanes at once, and only if one needs the slow op goes through them.
+Value Emitter::fallBack(Expr expr) {
+  Pool &pool = expr.pool();
+  Binding *lane = laneOf(expr);
+  Expr slow = expr[2];
+  ValueList operands;
+  for (Expr operand : slow->operands)
+    operands.push_back(spread(operand, lane));
+  Value needs = spread(expr[0], lane), quick = spread(expr[1], lane);
+  Value zero = evaluate(pool.index(0)), one = evaluate(pool.index(1)),
+        end = evaluate(pool.index(lane ? lane->tile.lanes : 1));
+  Builder &builder = builderFor(expr);
+  Value any = lane ? builder.create(vector::reduction, {vector::Combiner::Or, needs}) : needs;
+  auto lanes = builder.create(scf::for_, {zero, builder.create(arith::select, {any, end, zero}), one, quick});
+  lanes.body().addBlock(zero.type()).addArgument(quick.type());
+  Builder each = builder.atEnd(lanes.entryBlock());
+  auto element = [&](Value whole) -> Value {
+    return lane ? each.create(vector::extract, {whole, {Mixed(lanes.counter())}, whole.type().element()}) : whole;
+  };
+  Value exact = slow.operation().create(each, llvm::map_to_vector(operands, element), slow->type);
+  Value result = each.create(arith::select, {element(needs), exact, element(quick)});
+  each.create(
+      scf::yield,
+      {lane ? each.create(vector::insert, {result, lanes.carried()[0], {Mixed(lanes.counter())}}).result() : result});
+  return lanes.result();
 }
 
 /// Tests all lanes at once, and only if one fails goes through them to report it.

@@ -57,6 +57,7 @@ private:
   Value compute(Expr expr);
   Value computeIndex(Expr expr);
   Value computeOperation(Expr expr);
+  Value fallBack(Expr expr);
   void check(Expr expr, Values operands, Binding &lane);
   void forEachPosition(VarSet vars, function_ref<void()> visit);
 
@@ -66,11 +67,12 @@ private:
   Expr pinned(Expr address);
   Value load(Expr read);
   Value loadRun(Expr read, Expr address, Expr count, unsigned lanes);
-  Value loadStrided(Expr read, Expr address, int64_t stride, int64_t count, unsigned lanes);
-  Value loadTransposed(Expr read, Binding &lane, Binding &rows, int64_t count);
+  Value loadStrided(Expr read, Expr address, int64_t stride, Expr count, unsigned lanes);
+  Value loadTransposed(Expr read, Binding &lane, Binding &rows, Expr count);
   Value gather(Expr read, Binding &lane);
   Value prefetch(Expr expr);
   void store(Expr place, Expr element);
+  void storeStrided(Expr place, Value value, int64_t stride, Binding &lane);
 
   // Loops: Loops.cpp.
   void run(Expr statement);

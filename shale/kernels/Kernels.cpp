@@ -140,7 +140,7 @@ private:
     Expr gap = maximum(aStart - bEnd, bStart - aEnd);
     for (Expr stride : llvm::concat<const Expr>(a.strides, b.strides))
       gap = stride.known() > 0 ? gap : minimum(gap, stride + -1);
-    return emitHere(builder, compare(arith::cmpI, uint8_t(arith::IntPredicate::Sge), gap, graph.pool.index(0)));
+    return emitHere(builder, compareIndices(arith::IntPredicate::Sge, gap, graph.pool.index(0)));
   }
 
   /// A kernel reorders iterations, so the op stays for when an input turns out to overlap its init.

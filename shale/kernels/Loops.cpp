@@ -71,8 +71,8 @@ void Emitter::run(Expr statement) {
 void Emitter::interleave(Expr expr, VarSet vars) {
   if (!(expr->free & vars) || slotOf(expr))
     return;
-  if (expr.is(Kind::Apply) && !expr->mayTrap)
-    for (Expr operand : expr->operands)
+  if ((expr.is(Kind::Apply) || expr.is(Kind::Fallback)) && !expr->mayTrap)
+    for (Expr operand : expr->operands.drop_back(expr.is(Kind::Fallback)))
       interleave(operand, vars);
   forEachPosition(expr->free & vars, [&] { evaluate(expr); });
 }
@@ -114,7 +114,8 @@ ValueList Emitter::loop(Binding binding, Expr begin, Expr end, Values carried, B
   return op.results().toList();
 }
 
-/// Whole tiles, then what is left: one exact tile if the extent is static, else single rows or masked vectors.
+/// Whole tiles, then what is left: one exact tile if the extent is static, else a few rows and then single
+/// ones, or masked vectors.
 /// `begin` is a multiple of the step, and so is `end` unless it is the extent.
 ValueList Emitter::tiles(Expr var, Expr begin, Expr end, Tile tile, Values carried, Body body, uint16_t tailVectors) {
   Pool &pool = var.pool();
@@ -133,6 +134,13 @@ ValueList Emitter::tiles(Expr var, Expr begin, Expr end, Tile tile, Values carri
   if (isExact)
     return results;
   if (!extent.known()) {
+    constexpr uint16_t manyRows = 6, mostInTail = 4;
+    if (!tile.lanes && tile.unroll >= manyRows) {
+      Tile fewer{std::min<uint16_t>(tile.unroll / 2, mostInTail)};
+      Expr length = pool.index(fewer.unroll),
+           first = std::exchange(whole, whole + quotient(extent - whole, length) * length);
+      results = loop({.var = var, .tile = fewer, .length = length}, first, minimum(end, whole), results, body);
+    }
     Tile tail{std::min(tailVectors, tile.unroll), tile.lanes};
     Expr length = tile.lanes ? minimum(extent - originOf(var), pool.index(tail.step())) : pool.index(1);
     return loop({.var = var, .tile = tail, .length = length}, whole, end, results, body);
@@ -145,7 +153,7 @@ ValueList Emitter::tiles(Expr var, Expr begin, Expr end, Tile tile, Values carri
   if (end == extent)
     return loop(last, whole, end, results, body);
   // Only loops that tasks divide come here, and they carry nothing.
-  Value first = evaluate(whole), isLast = evaluate(compare(arith::cmpI, uint8_t(arith::IntPredicate::Eq), end, extent));
+  Value first = evaluate(whole), isLast = evaluate(compareIndices(arith::IntPredicate::Eq, end, extent));
   auto branch = places[scopes.back().place].create(scf::if_, {isLast});
   branch.thenRegion().addBlock();
   inside(branch, [&](unsigned place) {
@@ -223,10 +231,11 @@ ValueList Emitter::update(Expr reduction, Values accumulators) {
   Expr var = reduction.vars().back();
   Binding &own = bindings[var->number];
   size_t each = own.tile.lanes ? reduction->tile.unroll : updates.size();
-  forEachPosition(var->free, [&] {
-    Value *next = values.begin() + (own.tile.lanes ? own.position : 0);
-    forEachPosition(reduction->free, [&] {
-      MutableArrayRef<Value> running(std::exchange(next, next + each), updates.size());
+  // All the steps for one result come before the next result's, so that few of the loads that they share are live.
+  Value *next = values.begin();
+  forEachPosition(reduction->free, [&] {
+    forEachPosition(var->free, [&] {
+      MutableArrayRef<Value> running(next + (own.tile.lanes ? own.position : 0), updates.size());
       for (auto [number, value] : llvm::enumerate(running))
         slotOf(var.pool().accumulator(number, updates[number]->type)) = value;
       Binding *lane = own.tile.lanes ? &own : laneOf(reduction);
@@ -238,6 +247,7 @@ ValueList Emitter::update(Expr reduction, Values accumulators) {
         }
       }
     });
+    next += each;
   });
   return values;
 }

@@ -13,6 +13,7 @@ using namespace plan;
 using arith::FloatPredicate;
 using std::numbers::ln2;
 using std::numbers::log2e;
+using std::numbers::pi;
 
 /// (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2: a minimax fit for f32, the Taylor series for f64.
 constexpr double expSingle[] = {0.49999997, 0.166665465, 0.0416674316, 0.00836626347, 0.0013871066};
@@ -24,7 +25,11 @@ constexpr double atanhSeries[] = {2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 
 constexpr double erfSingle[] = {0.128379166,   0.636619568,    0.102776304,   -0.0191478208,  -0.000169511739,
                                 0.00167568738, -0.00063737086, 0.00011886366, -9.38823359e-06};
 
-/// Builds the functions for f32 or f64.
+/// Pi as a sum of three numbers of each type.
+constexpr double piSingle[] = {0x1.921fb6p+1, -0x1.777a5cp-24, -0x1.ee59dap-49};
+constexpr double piDouble[] = {pi, 0x1.1a62633145c06p-53, 0x1.c1cd129024e09p-106};
+
+/// Builds the functions for f32 or f64. Each is null if the C library must do.
 class Math {
 public:
   Math(Expr x, bool hasFma)
@@ -46,20 +51,20 @@ public:
 
   Expr expM1(Expr x) const {
     double large = (mantissa + 3) * ln2;
-    Expr small = apply(math::copySign, {expM1Moderate(clamp(x, -large, large)), x});
+    Expr small = withSignOf(expM1Moderate(clamp(x, -large, large)), x);
     return select(compare(FloatPredicate::Ogt, x, real(large)), exp(x), small);
   }
 
   Expr tanh(Expr x) const {
-    Expr size = atMost(apply(math::absF, x), (mantissa + 4) * ln2 / 2), grown = expM1Moderate(add(size, size));
-    return apply(math::copySign, {div(grown, add(grown, real(2))), x});
+    Expr size = atMost(abs(x), (mantissa + 4) * ln2 / 2), grown = expM1Moderate(add(size, size));
+    return withSignOf(div(grown, add(grown, real(2))), x);
   }
 
   Expr erf(Expr x) const {
     if (!isSingle)
       return {};
-    Expr size = atMost(apply(math::absF, x), 3.95);
-    return apply(math::copySign, {expM1Moderate(apply(arith::negF, fma(polynomial(size, erfSingle), size, size))), x});
+    Expr size = atMost(abs(x), 3.95);
+    return withSignOf(expM1Moderate(apply(arith::negF, fma(polynomial(size, erfSingle), size, size))), x);
   }
 
   Expr log(Expr x) const {
@@ -78,8 +83,72 @@ public:
     // What rounding takes from 1 + x goes back in through the derivative.
     Expr sum = add(x, real(1)), logarithm = log(sum);
     Expr corrected = add(logarithm, div(sub(x, sub(sum, real(1))), sum));
-    Expr isFinite = compare(FloatPredicate::Olt, apply(math::absF, logarithm), real(INFINITY));
+    Expr isFinite = isBelow(abs(logarithm), real(INFINITY));
     return select(compare(FloatPredicate::Oeq, sum, real(1)), x, select(isFinite, corrected, logarithm));
+  }
+
+  Expr sinh(Expr x) const {
+    double large = (mantissa + 3) * ln2 / 2;
+    Expr size = abs(x), grown = expM1Moderate(atMost(size, large));
+    Expr moderate = mul(add(grown, div(grown, add(grown, real(1)))), real(0.5));
+    return withSignOf(select(isBelow(size, real(large)), moderate, halfExp(size)), x);
+  }
+
+  Expr cosh(Expr x) const {
+    Expr half = halfExp(abs(x));
+    return add(half, div(real(0.25), half));
+  }
+
+  Expr asinh(Expr x) const {
+    Expr size = abs(x), square = mul(x, x);
+    Expr quick = log1p(add(size, div(square, add(real(1), sqrt(add(square, real(1)))))));
+    return unless(isBelow(real(largestSquared()), size), math::asinh, x, withSignOf(quick, x));
+  }
+
+  Expr acosh(Expr x) const {
+    Expr excess = sub(x, real(1)), quick = log1p(add(excess, sqrt(fma(excess, excess, add(excess, excess)))));
+    return unless(either(isBelow(x, real(0)), isBelow(real(largestSquared()), x)), math::acosh, x, quick);
+  }
+
+  Expr atanh(Expr x) const {
+    Expr size = abs(x);
+    return withSignOf(mul(log1p(div(add(size, size), sub(real(1), size))), real(0.5)), x);
+  }
+
+  Expr sin(Expr x) const { return hasFma ? unless(isFarAround(x), math::sin, x, quickSin(x)) : Expr(); }
+  Expr cos(Expr x) const { return hasFma ? unless(isFarAround(x), math::cos, x, wave(abs(x), 0.5)) : Expr(); }
+  Expr tan(Expr x) const {
+    return hasFma ? unless(isFarAround(x), math::tan, x, div(quickSin(x), wave(abs(x), 0.5))) : Expr();
+  }
+
+  Expr atan(Expr x) const { return withSignOf(angle(abs(x), real(1)), x); }
+  Expr asin(Expr x) const { return withSignOf(angle(abs(x), otherSide(x)), x); }
+  Expr acos(Expr x) const { return mirroredIf(isBelow(x, real(0)), angle(otherSide(x), abs(x))); }
+
+  Expr atan2(Expr y, Expr x) const {
+    Expr quick = withSignOf(mirroredIf(isBelow(x, real(0)), angle(abs(y), abs(x))), y), sum = add(abs(x), abs(y));
+    Expr isExtreme =
+        either(compare(FloatPredicate::Ult, sum, real(1 / largestSquared())), isBelow(real(largestSquared()), sum));
+    return unless(isExtreme, math::atan2, {y, x}, quick);
+  }
+
+  /// The exponent of the result needs more digits than the result, so it is found in f64.
+  Expr pow(Expr x, Expr y) const {
+    if (!isSingle)
+      return {};
+    auto widen = [&](Expr narrow) { return apply(arith::extF, narrow, pool.context.f64); };
+    auto narrow = [&](Expr wide) { return apply(arith::truncF, wide, type); };
+    Math wide(widen(x), hasFma);
+    Expr exponent = mul(widen(y), wide.log2(widen(abs(x)))), rough = narrow(exponent);
+    double most = bias + mantissa + 2;
+    Expr shifted = add(clamp(rough, -most, bias + 2), magic(2 * bias));
+    Expr fraction = clamp(narrow(sub(exponent, widen(sub(shifted, magic(2 * bias))))), -1, 1);
+    Expr size = scale(expNearZero(mul(fraction, real(ln2))), shifted);
+    auto hasFraction = [](Expr number) { return isBelow(apply(math::floor, number), number); };
+    Expr isNotReal = apply(arith::andI, {isBelow(x, real(0)), hasFraction(y)});
+    Expr isOdd = select(hasFraction(y), hasFraction(real(0)), hasFraction(mul(y, real(0.5))));
+    return unless(either(compare(FloatPredicate::Uno, rough, rough), isNotReal), math::powF, {x, y},
+                  select(isOdd, withSignOf(size, x), size));
   }
 
   /// A maximum or minimum over integers that sort as the floats do, which takes one instruction where the float op
@@ -96,7 +165,7 @@ public:
         flip(apply(arith::subI, {reduce(reduction.vars(), key(init), update).with(reduction->tile), turn})));
   }
 
-  Expr rsqrt(Expr x) const { return div(real(1), apply(math::sqrt, x)); }
+  Expr rsqrt(Expr x) const { return div(real(1), sqrt(x)); }
 
 private:
   Expr real(double value) const { return pool.constant(FloatAttr::get(type, value)); }
@@ -110,8 +179,18 @@ private:
   Expr fma(Expr a, Expr b, Expr c) const { return hasFma ? apply(math::fma, {a, b, c}) : add(mul(a, b), c); }
   static Expr select(Expr condition, Expr a, Expr b) { return apply(arith::select, {condition, a, b}); }
   static Expr compare(FloatPredicate how, Expr a, Expr b) { return plan::compare(arith::cmpF, uint8_t(how), a, b); }
+  static Expr abs(Expr x) { return apply(math::absF, x); }
+  static Expr sqrt(Expr x) { return apply(math::sqrt, x); }
+  static Expr withSignOf(Expr size, Expr x) { return apply(math::copySign, {size, x}); }
+  static Expr isBelow(Expr a, Expr b) { return compare(FloatPredicate::Olt, a, b); }
+  static Expr either(Expr a, Expr b) { return apply(arith::orI, {a, b}); }
+  /// `quick`, but the C library's `function` in the rare lanes where `isHard`.
+  Expr unless(Expr isHard, const OpDef &function, ArrayRef<Expr> arguments, Expr quick) const {
+    return pool.intern({Kind::Fallback, type, {isHard, quick, apply(function, arguments)}});
+  }
+  double largestSquared() const { return std::ldexp(1, bias / 2 - 1); }
   // These keep a NaN.
-  Expr atMost(Expr x, double high) const { return select(compare(FloatPredicate::Olt, real(high), x), real(high), x); }
+  Expr atMost(Expr x, double high) const { return select(isBelow(real(high), x), real(high), x); }
   Expr clamp(Expr x, double low, double high) const {
     return atMost(select(compare(FloatPredicate::Ogt, real(low), x), real(low), x), high);
   }
@@ -146,9 +225,55 @@ private:
     return fma(fma(expTail(r), mul(r, r), r), power, sub(power, real(1)));
   }
 
+  /// e^x / 2, which overflows later than e^x does.
+  Expr halfExp(Expr x) const {
+    x = atMost(x, (bias + 3) * ln2);
+    Expr shifted = fma(x, real(log2e), magic(2 * bias - 1));
+    return scale(expNearZero(withoutLn2s(x, sub(shifted, magic(2 * bias - 1)))), shifted);
+  }
+
+  /// Three parts of pi are not enough to take so many turns off.
+  Expr isFarAround(Expr x) const { return isBelow(real(isSingle ? 0x1p17 : 0x1p23), abs(x)); }
+
+  /// sin(x + phase * pi).
+  Expr wave(Expr x, double phase) const {
+    Expr shifted = phase == 0 ? fma(x, real(1 / pi), magic(0)) : add(fma(x, real(1 / pi), real(phase)), magic(0));
+    Expr halfTurns = sub(sub(shifted, magic(0)), real(phase));
+    for (double part : isSingle ? piSingle : piDouble)
+      x = fma(halfTurns, real(-part), x);
+    SmallVector<double> series{-1. / 6};
+    for (int power = 5; power <= (isSingle ? 13 : 21); power += 2)
+      series.push_back(-series.back() / (power * (power - 1)));
+    Expr square = mul(x, x);
+    return negatedBy(fma(mul(polynomial(square, series), square), x, x),
+                     apply(arith::shLI, {bitsOf(shifted), integer(type.width() - 1)}));
+  }
+
+  Expr negatedBy(Expr x, Expr signBit) const { return fromBits(apply(arith::xOrI, {bitsOf(x), signBit})); }
+  Expr quickSin(Expr x) const {
+    return negatedBy(wave(abs(x), 0), apply(arith::andI, {bitsOf(x), bitsOf(real(-0.0))}));
+  }
+
+  /// sqrt(1 - x^2).
+  Expr otherSide(Expr x) const { return sqrt(mul(sub(real(1), x), add(real(1), x))); }
+  Expr mirroredIf(Expr isLeft, Expr angle) const { return select(isLeft, sub(real(pi), angle), angle); }
+
+  /// atan(y / x) for y, x >= 0, as a series about the nearest multiple of pi / 4.
+  Expr angle(Expr y, Expr x) const {
+    // A little more than tan(pi / 8), since the middle range has the most rounding error.
+    constexpr double edge = 0.5;
+    Expr isLow = isBelow(y, mul(x, real(edge))), isHigh = isBelow(x, mul(y, real(edge)));
+    auto pick = [&](Expr low, Expr middle, Expr high) { return select(isLow, low, select(isHigh, high, middle)); };
+    Expr ratio = div(pick(y, sub(y, x), apply(arith::negF, x)), pick(x, add(y, x), y)), square = mul(ratio, ratio);
+    SmallVector<double> series;
+    for (int power = 3; power <= (isSingle ? 21 : 49); power += 2)
+      series.push_back((series.size() % 2 ? 1. : -1.) / power);
+    return add(fma(mul(polynomial(square, series), square), ratio, ratio), pick(real(0), real(pi / 4), real(pi / 2)));
+  }
+
   /// n and ln(m), where x = m * 2^n and m is within a factor of sqrt(2) of 1.
   std::pair<Expr, Expr> logParts(Expr x) const {
-    Expr isTiny = compare(FloatPredicate::Olt, x, real(std::ldexp(1, 1 - bias)));
+    Expr isTiny = isBelow(x, real(std::ldexp(1, 1 - bias)));
     Expr bits = bitsOf(select(isTiny, mul(x, real(std::ldexp(1, mantissa))), x));
     Expr lowest = integer(FloatAttr::get(type, std::numbers::sqrt2 / 2).bits().getSExtValue());
     Expr n = apply(arith::shRSI, {apply(arith::subI, {bits, lowest}), integer(mantissa)});
@@ -160,9 +285,9 @@ private:
   }
 
   Expr logSpecials(Expr x, Expr ordinary) const {
-    Expr finite = select(compare(FloatPredicate::Olt, x, real(INFINITY)), ordinary, x);
+    Expr finite = select(isBelow(x, real(INFINITY)), ordinary, x);
     return select(compare(FloatPredicate::Oeq, x, real(0)), real(-INFINITY),
-                  select(compare(FloatPredicate::Olt, x, real(0)), real(NAN), finite));
+                  select(isBelow(x, real(0)), real(NAN), finite));
   }
 
   Pool &pool;
@@ -173,27 +298,17 @@ private:
   double ln2High, ln2Low;
 };
 
-/// Null unless the exponent is a constant from 1 to 4.
-Expr expandPower(Expr base, Expr exponent) {
-  if (!exponent.is(Kind::Constant))
-    return {};
-  Attr attr = exponent.attr();
-  double count =
-      attr.is<FloatAttr>() ? attr.cast<FloatAttr>().toDouble() : attr.cast<IntegerAttr>().value().signedRoundToDouble();
-  if (!llvm::is_contained({1., 2., 3., 4.}, count))
-    return {};
-  Expr square = apply(arith::mulF, {base, base});
-  return count == 1 ? base : count == 2 ? square : apply(arith::mulF, {square, count == 3 ? base : square});
-}
-
 } // namespace
 
 Expr expandMath(Expr root, const Target &target) {
   static const std::pair<const OpDef *, Expr (Math::*)(Expr) const> functions[] = {
-      {&math::exp, &Math::exp},     {&math::exp2, &Math::exp2}, {&math::expM1, &Math::expM1},
-      {&math::log, &Math::log},     {&math::log2, &Math::log2}, {&math::log10, &Math::log10},
-      {&math::log1p, &Math::log1p}, {&math::tanh, &Math::tanh}, {&math::erf, &Math::erf},
-      {&math::rsqrt, &Math::rsqrt}};
+      {&math::exp, &Math::exp},     {&math::exp2, &Math::exp2},   {&math::expM1, &Math::expM1},
+      {&math::log, &Math::log},     {&math::log2, &Math::log2},   {&math::log10, &Math::log10},
+      {&math::log1p, &Math::log1p}, {&math::tanh, &Math::tanh},   {&math::erf, &Math::erf},
+      {&math::rsqrt, &Math::rsqrt}, {&math::sinh, &Math::sinh},   {&math::cosh, &Math::cosh},
+      {&math::asinh, &Math::asinh}, {&math::acosh, &Math::acosh}, {&math::atanh, &Math::atanh},
+      {&math::sin, &Math::sin},     {&math::cos, &Math::cos},     {&math::tan, &Math::tan},
+      {&math::asin, &Math::asin},   {&math::acos, &Math::acos},   {&math::atan, &Math::atan}};
   return Rewrite([&](Expr expr, Rewrite &self) -> Expr {
     Type type = expr->type;
     if (expr.is(Kind::Reduce) && (type.isF32() || type.isF64()) && combinerOf(expr))
@@ -203,16 +318,18 @@ Expr expandMath(Expr root, const Target &target) {
                       update.applies(arith::maximumF));
     if (!expr.is(Kind::Apply) || !type || !(type.isF32() || type.isF64() || type.isF16() || type.isBF16()))
       return {};
-    if (expr.applies(math::powF) || expr.applies(math::fPowI))
-      return expandPower(self(expr[0]), expr[1]);
+    bool isNarrow = type.width() < 32;
+    auto argument = [&](unsigned i) {
+      return isNarrow ? apply(arith::extF, self(expr[i]), expr.pool().context.f32) : self(expr[i]);
+    };
+    Expr result;
     for (auto [def, function] : functions)
-      if (expr.applies(*def)) {
-        bool isNarrow = type.width() < 32;
-        Expr x = isNarrow ? apply(arith::extF, self(expr[0]), expr.pool().context.f32) : self(expr[0]);
-        Expr result = (Math(x, target.hasFma).*function)(x);
-        return result && isNarrow ? apply(arith::truncF, result, type) : result;
-      }
-    return {};
+      if (expr.applies(*def))
+        result = (Math(argument(0), target.hasFma).*function)(argument(0));
+    if (expr.applies(math::powF) || expr.applies(math::atan2))
+      result = (Math(argument(0), target.hasFma).*(expr.applies(math::powF) ? &Math::pow : &Math::atan2))(argument(0),
+                                                                                                          argument(1));
+    return result && isNarrow ? apply(arith::truncF, result, type) : result;
   })(root);
 }
 

@@ -6,7 +6,7 @@
 
 namespace shale::kernels {
 
-/// Replaces the exponentials, logarithms, tanh, erf and small powers in `root` by polynomials that are within 4 ULP,
+/// Replaces most math functions in `root` by polynomials that are within 4 ULP,
 /// and right on NaN, infinities, signed zeros and subnormals.
 plan::Expr expandMath(plan::Expr root, const plan::Target &target);
 

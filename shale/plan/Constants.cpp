@@ -27,6 +27,20 @@ bool isRearrangement(Expr expr, ArrayRef<Expr> vars) {
   return first && double(*first) + lowest >= 0 && double(*first) + highest < double(expr[0].tensor().constant.size());
 }
 
+/// A table is no larger than the constants that it is made from. One that is made from indices alone, as those of a
+/// resized image are, must be short and be read many times.
+bool isWorthTabulating(Expr expr, ArrayRef<Expr> own, ArrayRef<Expr> all) {
+  constexpr double fewestReads = 8, shortTable = 4096;
+  constexpr uint32_t leastWeight = 10;
+  if (!expr->readsMemory)
+    return expr.is(Kind::Apply) && expr->weight >= leastWeight &&
+           volume(own) <= std::min(shortTable, volume(all) / fewestReads);
+  double largestSource = 0;
+  for (Expr buffer : collect(expr, Kind::Buffer))
+    largestSource = std::max(largestSource, double(buffer.tensor().constant.size()));
+  return volume(own) <= largestSource && (volume(own) <= maxComputedElements || isRearrangement(expr, own));
+}
+
 /// Evaluates expressions at every point of a domain at once, in row-major order.
 class Columns {
 public:
@@ -96,15 +110,12 @@ template <size_t Bytes> void gather(char *to, const char *from, ArrayRef<int64_t
 
 Expr extractTables(Expr value, ArrayRef<Expr> vars) {
   return Rewrite([&](Expr expr, Rewrite &) -> Expr {
-    if (!expr->readsMemory || expr.is(Kind::Buffer))
+    if (expr.is(Kind::Buffer) || expr.is(Kind::Var) || !(expr->readsMemory || expr->free))
       return expr;
     if (!expr->isKnown || !llvm::has_single_bit(storageBytes(expr->type)) || storageBytes(expr->type) > 8)
       return {};
     Exprs own(llvm::make_filter_range(vars, [&](Expr var) { return expr.uses(var); }));
-    double largestSource = 0;
-    for (Expr buffer : collect(expr, Kind::Buffer))
-      largestSource = std::max(largestSource, double(buffer.tensor().constant.size()));
-    if (volume(own) > largestSource || (volume(own) > maxComputedElements && !isRearrangement(expr, own)))
+    if (!isWorthTabulating(expr, own, vars))
       return {};
     Expr address = expr.pool().index(0);
     for (Expr var : own)
@@ -155,6 +166,16 @@ DenseAttr fillTable(Expr table, Panels panels, bool isFinal) {
   if (rearranges)
     context.storage().release(table[0][0].tensor().constant.blob()->bytes());
   return DenseAttr::get(TensorType::get({count}, table->type), blob);
+}
+
+Expr tableBuffer(Graph &graph, Expr table, Panels panels) {
+  Tensor *&tensor = graph.tables[{table, panels.columns, panels.width}];
+  if (!tensor) {
+    DenseAttr data = fillTable(table, panels, /*isFinal=*/true);
+    tensor = &graph.add(table->type, graph.pool.index(data.size()));
+    tensor->constant = data;
+  }
+  return graph.pool.intern({.kind = Kind::Buffer, .type = table->type, .reference = tensor, .isPadded = true});
 }
 
 } // namespace shale::plan

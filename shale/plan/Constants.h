@@ -21,4 +21,7 @@ int64_t tableSize(Expr table);
 /// `isFinal` says that compiled code will read it, and not only later planning.
 DenseAttr fillTable(Expr table, Panels panels, bool isFinal = false);
 
+/// The Buffer of that constant, for compiled code. Each is made once.
+Expr tableBuffer(Graph &graph, Expr table, Panels panels);
+
 } // namespace shale::plan

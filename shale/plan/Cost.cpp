@@ -8,8 +8,7 @@
 namespace shale::plan {
 namespace {
 
-constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, libraryCost = 20, horizontalCost = 6,
-                 latency = 3;
+constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, horizontalCost = 6, latency = 3;
 
 class Estimator {
 public:
@@ -32,10 +31,11 @@ private:
       VarSet set = expr->free & accumulatorBit ? reduction->free | setOf(reduction.vars()) : expr->free;
       bool isVector = lane && (set & lane->free);
       if (expr.is(Kind::Apply))
-        sum += repeats(set, lane) * operationCost(expr, isVector ? nest.lanes : 1);
+        sum += repeats(set, lane) * operationCost(expr);
       // A contraction's broadcasts hide behind its arithmetic, as long as they use whole cache lines.
-      if (expr.is(Kind::Read) && (isVector || !contracts || !isSwept(expr, reduction)))
-        sum += repeats(set, lane) * (isVector ? readCost(expr, lane) : simpleCost);
+      if (expr.is(Kind::Read) && (isVector || !contracts || !isSwept(expr)))
+        sum += repeats(isVector && contracts && cannotPack(expr, reduction) ? reduction->free | set : set, lane) *
+               (isVector ? readCost(expr, lane) : simpleCost);
       if (expr.is(Kind::Reduce) && counted.insert(expr).second)
         sum += reductionCost(expr, lane);
       return !expr.is(Kind::Reduce);
@@ -43,8 +43,14 @@ private:
     return sum;
   }
 
-  static bool isSwept(Expr read, Expr reduction) {
-    return llvm::any_of(reduction.vars(), [&](Expr var) { return isContiguous(read, var); });
+  bool isSwept(Expr read) const {
+    return llvm::any_of(vars, [&](Expr var) { return isContiguous(read, var); });
+  }
+
+  /// When vectors run along a batch, an operand that is not contiguous along it is gathered again for each use.
+  bool cannotPack(Expr read, Expr reduction) const {
+    return read.uses(nest.lane) && !isContiguous(read, nest.lane) &&
+           llvm::all_of(collect(reduction.updates(), Kind::Read), [&](Expr other) { return other.uses(nest.lane); });
   }
 
   double reductionCost(Expr reduction, Expr lane) {
@@ -61,8 +67,8 @@ private:
   double readCost(Expr read, Expr lane) const {
     double lanes = nest.lanes;
     std::optional<int64_t> stride = isLinearIn(read[1], lane) ? strideOf(read[1], lane).known() : std::nullopt;
-    if (stride >= 1 && stride <= maxShuffledStride)
-      return double(*stride) * 1.5;
+    if (stride && std::abs(*stride) <= maxShuffledStride)
+      return std::abs(double(*stride)) * 1.5;
     double gathered = lanes * 1.5;
     if (Expr other = transposedVar(read, lane, vars))
       return std::min(gathered, lanes * (1.5 + std::log2(lanes) / 2) / std::min(lanes, estimate(other.extent())));
@@ -76,24 +82,21 @@ private:
 
 } // namespace
 
-double operationCost(Expr apply, unsigned lanes) {
+double operationCost(Expr apply) {
   using namespace math;
   const OpDef *def = apply.operation().def;
   auto among = [&](std::initializer_list<const OpDef *> list) { return llvm::is_contained(list, def); };
   if (among({&arith::divF, &math::sqrt, &rsqrt}))
     return divisionCost;
-  if (among({&math::exp, &math::exp2, &expM1, &math::log, &math::log2, &math::log10, &math::log1p, &math::tanh,
-             &math::erf}))
-    return polynomialCost;
-  bool isInstruction =
-      def->dialect() != "math" || among({&math::fma, &absF, &absI, &copySign, &math::floor, &math::ceil});
-  return isInstruction ? simpleCost : libraryCost * lanes;
+  bool isInstruction = def->dialect() != "math" || among({&math::fma, &absF, &absI, &copySign, &math::floor,
+                                                          &math::ceil, &math::trunc, &roundEven});
+  return isInstruction ? simpleCost : polynomialCost;
 }
 
-double operationsCost(Expr expr, unsigned lanes) {
+double operationsCost(Expr expr) {
   double sum = 0;
   walk(expr, [&](Expr part) {
-    sum += part.is(Kind::Apply) ? operationCost(part, lanes) : part.is(Kind::Read) ? simpleCost : 0;
+    sum += part.is(Kind::Apply) ? operationCost(part) : part.is(Kind::Read) ? simpleCost : 0;
     return !part.is(Kind::Reduce);
   });
   return sum;
@@ -114,12 +117,32 @@ Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars) {
   return best;
 }
 
+Expr slidingRead(Expr reduction, Expr tap, Expr row, Expr lane) {
+  constexpr int64_t shortWindow = 7;
+  std::optional<int64_t> taps = tap.extent().known();
+  if (!taps || *taps > shortWindow || row == lane || reduction->tile.lanes)
+    return {};
+  for (Expr read : collect(reduction.updates(), Kind::Read))
+    if (read.uses(lane) && read.uses(row) && read.uses(tap))
+      if (Expr steps = exactQuotient(strideOf(read[1], row), strideOf(read[1], tap));
+          steps && steps.known() > 0 && steps.known() < taps)
+        return read;
+  return {};
+}
+
 VarSet choosingVars(Expr value) {
   VarSet set = 0;
   walk(value, [&](Expr expr) {
     set |= expr.is(Kind::Choice) ? expr[0]->free : 0;
     return true;
   });
+  return set;
+}
+
+VarSet boundingVars(Expr value) {
+  VarSet set = 0;
+  for (Expr var : allVars({}, value))
+    set |= var.extent()->free;
   return set;
 }
 

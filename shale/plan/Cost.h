@@ -8,10 +8,13 @@ namespace shale::plan {
 /// Loads with a stride of up to this many elements are made from whole vectors and shuffles.
 inline constexpr int64_t maxShuffledStride = 4;
 
-/// Of one Apply, on a vector of `lanes` elements or on a scalar.
-double operationCost(Expr apply, unsigned lanes);
+/// A task shorter than this is not worth waking another core for.
+inline constexpr double shortestTask = 8000;
+
+/// Of one Apply, on a vector or on a scalar.
+double operationCost(Expr apply);
 /// Of the operations in an expression outside its reductions, once.
-double operationsCost(Expr expr, unsigned lanes);
+double operationsCost(Expr expr);
 /// Of a whole nest.
 double nestCost(const Nest &nest);
 
@@ -20,8 +23,12 @@ double nestCost(const Nest &nest);
 Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars);
 /// Whether a Read is of adjacent elements along `var`.
 bool isContiguous(Expr read, Expr var);
+/// A Read of vectors in a reduction whose windows along `tap` are short and overlap from one `row` to the next, if any.
+Expr slidingRead(Expr reduction, Expr tap, Expr row, Expr lane);
 /// The variables that must be wholly unrolled.
 VarSet choosingVars(Expr value);
+/// The variables that the extent of a reduction depends on, which cannot be tiled.
+VarSet boundingVars(Expr value);
 /// The nest's variables, then those of its reductions.
 Exprs allVars(ArrayRef<Expr> vars, Expr value);
 

@@ -4,13 +4,8 @@
 #include "shale/dialect/math/Ops.h"
 #include "shale/plan/Graph.h"
 
-#include <cmath>
-
 namespace shale::plan {
 namespace {
-
-/// Stands for any dynamic size when schedules are compared.
-constexpr double typicalSize = 256;
 
 /// Clear of the keys that DenseMap reserves.
 uint64_t keyOf(llvm::hash_code hash) { return uint64_t(hash) >> 1; }
@@ -37,7 +32,11 @@ void deriveFacts(ExprData &data) {
   }
   data.weight = std::min<uint64_t>(weight, 1 << 30);
   switch (data.kind) {
-  case Kind::Var: data.free = VarSet{1} << data.number; break;
+  case Kind::Var:
+    data.isKnown = self.extent().known().has_value();
+    data.free = VarSet{1} << data.number;
+    data.weight = 1;
+    break;
   case Kind::Origin:
   case Kind::Length:
     data.free = VarSet{1} << (data.number + originShift);
@@ -48,6 +47,8 @@ void deriveFacts(ExprData &data) {
     data.isKnown = false;
     break;
   case Kind::Reduce:
+    for (Expr var : self.vars())
+      data.free |= var.extent()->free;
     data.free &= ~(setOf(self.vars()) | accumulatorBit);
     data.isKnown = false;
     break;
@@ -70,48 +71,6 @@ void deriveFacts(ExprData &data) {
   case Kind::Parameter: data.isKnown = false; break;
   default: break;
   }
-}
-
-/// A term taken apart.
-struct Monomial {
-  explicit Monomial(Expr term) : coefficient(1), factors{term} {
-    if (term.is(Kind::Term)) {
-      coefficient = term->number;
-      factors.assign(term->operands.begin(), term->operands.end());
-    }
-  }
-
-  uint64_t coefficient;
-  SmallVector<Expr, 3> factors;
-};
-using Monomials = SmallVector<Monomial, 8>;
-
-Monomials monomialsOf(Expr index) {
-  Monomials list;
-  for (Expr term : termsOf(index))
-    list.emplace_back(term);
-  return list;
-}
-
-Expr normalise(Pool &pool, Monomials list) {
-  auto earlier = [](Expr a, Expr b) { return a->id < b->id; };
-  for (Monomial &term : list)
-    llvm::sort(term.factors, earlier);
-  llvm::sort(list, [&](const Monomial &a, const Monomial &b) {
-    return std::ranges::lexicographical_compare(a.factors, b.factors, earlier);
-  });
-  Exprs terms;
-  for (Monomial *term = list.begin(); term != list.end(); ++term) {
-    if (term + 1 != list.end() && term[1].factors == term->factors)
-      term[1].coefficient += term->coefficient;
-    else if (term->coefficient == 1 && term->factors.size() == 1)
-      terms.push_back(term->factors[0]);
-    else if (term->coefficient != 0)
-      terms.push_back(pool.intern({Kind::Term, pool.context.index, term->factors, int64_t(term->coefficient)}));
-  }
-  if (terms.size() > 1)
-    return pool.intern({Kind::Sum, pool.context.index, terms});
-  return terms.empty() ? pool.index(0) : terms[0];
 }
 
 } // namespace
@@ -170,24 +129,13 @@ Expr Pool::apply(const Operation &operation, ArrayRef<Expr> operands, Type type)
   return intern({Kind::Apply, type, operands, 0, *found});
 }
 
-Expr Pool::product(ArrayRef<Expr> factors) {
-  Expr result = index(1);
-  for (Expr factor : factors)
-    result = result * factor;
-  return result;
-}
-
 Expr Expr::with(ArrayRef<Expr> operands) const {
   if (operands == data->operands)
     return *this;
   if (is(Kind::Term))
     return pool().product(operands) * data->number;
-  if (is(Kind::Sum)) {
-    Monomials list;
-    for (Expr operand : operands)
-      list.append(monomialsOf(operand));
-    return normalise(pool(), list);
-  }
+  if (is(Kind::Sum))
+    return pool().sum(operands);
   if (is(Kind::Var))
     return variable(data->number, operands[0]);
   if (is(Kind::Reduce)) {
@@ -205,78 +153,6 @@ Expr Expr::with(Tile tile) const {
   ExprData parts = *data;
   parts.tile = tile;
   return pool().intern(parts);
-}
-
-Expr operator+(Expr a, Expr b) {
-  if (a.known() == 0 || b.known() == 0)
-    return a.known() == 0 ? b : a;
-  Monomials list = monomialsOf(a);
-  list.append(monomialsOf(b));
-  return normalise(a.pool(), std::move(list));
-}
-
-Expr operator*(Expr a, Expr b) {
-  if (a.known() == 1 || b.known() == 1)
-    return a.known() == 1 ? b : a;
-  Monomials list;
-  for (const Monomial &left : monomialsOf(a))
-    for (Monomial &right : monomialsOf(b)) {
-      right.coefficient *= left.coefficient;
-      right.factors.append(left.factors);
-      list.push_back(right);
-    }
-  return normalise(a.pool(), std::move(list));
-}
-
-Expr quotient(Expr a, Expr b) {
-  if (a.known() && b.known() > 0)
-    return a.pool().index(*a.known() / *b.known());
-  return b.known() == 1 ? a : apply(arith::divUI, {a, b});
-}
-
-Expr minimum(Expr a, Expr b) {
-  std::optional<int64_t> excess = (a - b).known();
-  return !excess ? apply(arith::minSI, {a, b}) : *excess > 0 ? b : a;
-}
-
-Expr maximum(Expr a, Expr b) { return (a - b).known() ? a + b - minimum(a, b) : apply(arith::maxSI, {a, b}); }
-
-Exprs termsOf(Expr index) {
-  if (index.is(Kind::Sum))
-    return Exprs(index->operands);
-  return index.known() == 0 ? Exprs() : Exprs{index};
-}
-
-Expr strideOf(Expr index, Expr var) {
-  Monomials list;
-  for (Monomial &term : monomialsOf(index))
-    if (llvm::count(term.factors, var) == 1) {
-      llvm::erase(term.factors, var);
-      list.push_back(term);
-    }
-  return normalise(index.pool(), std::move(list));
-}
-
-bool isLinearIn(Expr index, Expr var) {
-  return llvm::all_of(monomialsOf(index), [&](const Monomial &term) {
-    auto users = llvm::count_if(term.factors, [&](Expr factor) { return factor.uses(var); });
-    return users == 0 || (users == 1 && llvm::is_contained(term.factors, var));
-  });
-}
-
-double estimate(Expr index) {
-  double total = 0;
-  for (const Monomial &term : monomialsOf(index))
-    total += double(int64_t(term.coefficient)) * std::pow(typicalSize, term.factors.size());
-  return index.known() ? std::abs(total) : std::max(std::abs(total), typicalSize);
-}
-
-double volume(ArrayRef<Expr> vars, VarSet among) {
-  double total = 1;
-  for (Expr var : vars)
-    if (var->free & among)
-      total *= estimate(var.extent());
-  return total;
 }
 
 Expr variable(unsigned number, Expr extent) {
@@ -319,6 +195,14 @@ Expr read(Expr buffer, Expr address, ArrayRef<Expr> anchors) {
   Exprs operands{buffer, address};
   llvm::append_range(operands, anchors);
   return buffer.pool().intern({Kind::Read, buffer->type, operands});
+}
+
+Expr store(Expr place, Expr value) { return place.pool().intern({Kind::Store, {}, {place, value}}); }
+
+Expr loop(Expr var, Tile tile, ArrayRef<Expr> body, Expr begin, Expr end) {
+  Exprs operands{var, begin ? begin : var.pool().index(0), end ? end : var.extent()};
+  llvm::append_range(operands, body);
+  return var.pool().intern({.kind = Kind::Loop, .operands = operands, .tile = tile});
 }
 
 Expr reduce(ArrayRef<Expr> vars, ArrayRef<Expr> inits, ArrayRef<Expr> updates) {

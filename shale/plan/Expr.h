@@ -1,7 +1,7 @@
 // The language that kernels are planned in: interned scalar expressions over loop variables, and loops around them.
 #pragma once
 
-#include "shale/ir/Builder.h"
+#include "shale/dialect/arith/Ops.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/Allocator.h>
@@ -37,6 +37,7 @@ enum class Kind : uint8_t {
   Apply,       ///< A scalar operation, or a check, which has no type.
   After,       ///< Its second operand, once the check or Prefetch that is its first has run.
   Choice,      ///< Of its later operands, the one that the first picks: a variable whose loop is wholly unrolled.
+  Fallback,    ///< Its second operand, but where the first is true the third: an Apply that is seldom needed.
   Reduce,      ///< `number` variables, then initial values, then as many updates. Gives the first accumulator.
   Load,        ///< An element of a tensor, by its indices. Choosing layouts turns it into a Read.
   Read,        ///< A buffer and an address. Further operands are variables that the buffer's contents depend on.
@@ -159,9 +160,12 @@ public:
   /// What `op` does, to other operands.
   Expr apply(Op op, ArrayRef<Expr> operands);
   Expr apply(const Operation &operation, ArrayRef<Expr> operands, Type type);
+  Expr sum(ArrayRef<Expr> terms);
   Expr product(ArrayRef<Expr> factors);
 
   Context &context;
+  /// A dynamic size, and what `estimate` takes it to be instead of the typical one.
+  std::pair<Expr, double> assumed;
 
 private:
   llvm::BumpPtrAllocator arena;
@@ -180,8 +184,14 @@ inline Expr operator-(Expr a, Expr b) { return a + b * -1; }
 /// Of sizes, which are not negative.
 Expr quotient(Expr a, Expr b);
 inline Expr ceilQuotient(Expr a, Expr b) { return quotient(a + b + -1, b); }
+/// Null unless `b` is one term that divides every term of `a`.
+Expr exactQuotient(Expr a, Expr b);
 Expr minimum(Expr a, Expr b);
 Expr maximum(Expr a, Expr b);
+/// How much of `extent` block number `block` covers, if all but the last cover `size`.
+Expr blockExtent(Expr extent, Expr block, int64_t size);
+/// The extent of the largest block, if `extent` is that of a block.
+Expr largestExtent(Expr extent);
 /// Only `index` itself if it is no Sum, and nothing if it is 0.
 Exprs termsOf(Expr index);
 /// What multiplies `var` in the terms that have it as a factor once.
@@ -205,9 +215,15 @@ VarSet setOf(ArrayRef<Expr> exprs);
 Expr apply(const OpDef &def, ArrayRef<Expr> operands, Type type = {});
 /// arith.cmpi or arith.cmpf.
 Expr compare(const OpDef &def, uint8_t predicate, Expr a, Expr b);
+inline Expr compareIndices(arith::IntPredicate predicate, Expr a, Expr b) {
+  return compare(arith::cmpI, uint8_t(predicate), a, b);
+}
 /// Whether an Apply divides integers by what may be 0 or -1.
 bool isDivision(Expr apply);
 Expr read(Expr buffer, Expr address, ArrayRef<Expr> anchors = {});
+Expr store(Expr place, Expr value);
+/// Over the variable's whole extent, unless told otherwise.
+Expr loop(Expr var, Tile tile, ArrayRef<Expr> body, Expr begin = {}, Expr end = {});
 /// Simplified away if the variables have one value or none.
 Expr reduce(ArrayRef<Expr> vars, ArrayRef<Expr> inits, ArrayRef<Expr> updates);
 /// The associative and commutative op by which a Reduce takes in its terms; null if there is none.

@@ -1,5 +1,5 @@
 // Decides which tensors are stored. Every other one is computed inside the one kernel that uses it.
-#include "shale/plan/Graph.h"
+#include "shale/plan/Cost.h"
 
 namespace shale::plan {
 namespace {
@@ -15,7 +15,7 @@ struct Group {
   /// What each fused Load stands for.
   DenseMap<Expr, Expr> inlined;
   size_t nodes = 0;
-  bool hasReduction = false, hasContraction = false;
+  bool hasReduction = false, hasContraction = false, hasChoice = false, readsWholeInput = false;
 };
 
 /// A Load, which runs once for each value of the variables in `context`.
@@ -40,7 +40,7 @@ bool isInjective(ArrayRef<Expr> indices, ArrayRef<Expr> vars) {
       return false;
     sortBy(used, [&](Expr var) { return estimate(strideOf(index, var)); });
     for (size_t i = 1; i < used.size(); ++i) {
-      Expr gap = strideOf(index, used[i]) - strideOf(index, used[i - 1]) * used[i - 1].extent();
+      Expr gap = strideOf(index, used[i]) - strideOf(index, used[i - 1]) * largestExtent(used[i - 1].extent());
       if (gap.known().value_or(-1) < 0)
         return false;
     }
@@ -50,7 +50,7 @@ bool isInjective(ArrayRef<Expr> indices, ArrayRef<Expr> vars) {
 
 class Fuser {
 public:
-  explicit Fuser(Graph &graph) : graph(graph) {}
+  explicit Fuser(Graph &graph) : graph(graph), factors(factorDimensions(graph)) {}
 
   std::vector<Kernel> run() {
     SmallVector<Tensor *> order(llvm::make_pointer_range(graph.tensors));
@@ -78,7 +78,7 @@ private:
                         [&](Expr load) { return load->free == tensor.body->free && facts[&load.tensor()].isSummary; });
   }
 
-  /// Results and what is reshaped have no choice of layout, and so cannot live inside another tensor.
+  /// Results and what is reshaped may have no choice of layout, and so cannot live inside another tensor.
   void markRowMajor(ArrayRef<Tensor *> order) {
     for (Tensor *tensor : order) {
       if (tensor->reshaped)
@@ -86,18 +86,22 @@ private:
       if (tensor->isResult)
         rowMajor.insert(tensor);
     }
-    for (Tensor *tensor : rowMajor)
-      if (tensor->strides.empty())
-        tensor->strides = tensor->denseStrides();
+  }
+
+  void storeRowMajor(Tensor &tensor) {
+    facts[&tensor].isStored = true;
+    if (tensor.strides.empty())
+      tensor.strides = tensor.denseStrides();
   }
 
   void decide(Tensor &tensor) {
+    if (tensor.isResult)
+      storeRowMajor(tensor);
     Facts known = facts.lookup(&tensor);
-    known.isStored |= tensor.isResult;
     if (!known.isStored && known.accesses.empty())
       return;
     if (tensor.reshaped)
-      facts[tensor.reshaped].isStored = true;
+      storeRowMajor(*tensor.reshaped);
     for (const Tensor::Piece &piece : llvm::reverse(tensor.pieces))
       place(piece, tensor);
     if (tensor.body && (known.isStored || !tryInline(tensor, known)))
@@ -128,29 +132,33 @@ private:
       return;
     Group &group = groups.emplace_back();
     group.kernel.result = &tensor;
-    for (Expr size : tensor.sizes) {
-      group.kernel.indices.push_back(variable(group.vars.size(), size));
-      if (size.known() != 1)
-        group.vars.push_back(group.kernel.indices.back());
+    auto factored = factors.find(&tensor);
+    for (auto [dimension, size] : llvm::enumerate(tensor.sizes)) {
+      Expr index = graph.pool.index(0);
+      for (Expr part : factored == factors.end() ? ArrayRef(size) : ArrayRef(factored->second[dimension]))
+        if (part.known() != 1)
+          index = index * part + group.vars.emplace_back(variable(group.vars.size(), part));
+      group.kernel.indices.push_back(index);
     }
+    group.kernel.vars = group.vars;
     group.kernel.value = instantiate(group, tensor, group.kernel.indices, setOf(group.vars));
   }
 
   /// A tensor is fused if that computes no element twice.
   bool tryInline(Tensor &tensor, const Facts &known) {
     auto [group, load, _] = known.accesses[0];
-    VarSet used = load->free, parallel = setOf(group->kernel.indices);
+    VarSet used = load->free, parallel = setOf(group->kernel.vars);
     bool isPerRow = known.isSummary && canSpread(*group, used);
     Exprs reductions = collect(tensor.body, Kind::Reduce);
     for (const Access &access : known.accesses)
       if (access.group != group || access.load != load || (access.context != used && !isPerRow))
         return false;
-    if (group->nodes > maxInlinedNodes || !isInjective(load->operands, group->vars))
+    if (group->nodes > maxInlinedNodes || !isInjective(load->operands, group->vars) || !canChoose(*group, tensor, load))
       return false;
     size_t moreVars = 0;
     for (Expr reduction : reductions) {
       moreVars += reduction.vars().size();
-      if (group->hasContraction || (used != parallel && !isPerRow))
+      if (group->hasContraction || group->hasChoice || (used != parallel && !isPerRow))
         return false;
       if (isContraction(reduction) && (group->hasReduction || group->kernel.rowVars))
         return false;
@@ -163,10 +171,19 @@ private:
     return true;
   }
 
+  /// A Choice needs a variable of its own, in a kernel that only maps, and vectors along the channels of all it reads.
+  static bool canChoose(const Group &group, const Tensor &tensor, Expr load) {
+    VarSet choosing = choosingVars(tensor.body);
+    for (auto [var, index] : llvm::zip(tensor.vars(), load->operands))
+      if ((var->free & choosing) && !(index.is(Kind::Var) && index.extent() == var.extent()))
+        return false;
+    return !choosing || !(group.hasReduction || group.readsWholeInput);
+  }
+
   /// Whether a value for each of `rows` can be computed once, outside the kernel's other loops.
   static bool canSpread(const Group &group, VarSet rows) {
     constexpr double enoughRows = 4, shortRow = 8192;
-    VarSet parallel = setOf(group.kernel.indices);
+    VarSet parallel = setOf(group.kernel.vars);
     if (rows == parallel)
       return true;
     bool areLeading = llvm::isMask_64(rows) && !(rows & ~parallel);
@@ -181,15 +198,17 @@ private:
   /// that what it shares with other loops is the same expression.
   Expr instantiate(Group &group, Tensor &tensor, ArrayRef<Expr> indices, VarSet context) {
     VarSet taken = context;
-    Expr body = Rewrite([&](Expr expr, Rewrite &) -> Expr {
+    Expr body = Rewrite([&](Expr expr, Rewrite &self) -> Expr {
+      if (expr.is(Kind::Load))
+        return graph.load(expr.tensor(), self(expr->operands));
       if (!expr.is(Kind::Var))
         return {};
       if (size_t(expr->number) < indices.size())
         return indices[expr->number];
+      Expr extent = self(expr.extent());
       const Expr *found =
-          llvm::find_if(group.vars, [&](Expr var) { return !(var->free & taken) && var.extent() == expr.extent(); });
-      Expr var =
-          found != group.vars.end() ? *found : group.vars.emplace_back(variable(group.vars.size(), expr.extent()));
+          llvm::find_if(group.vars, [&](Expr var) { return !(var->free & taken) && var.extent() == extent; });
+      Expr var = found != group.vars.end() ? *found : group.vars.emplace_back(variable(group.vars.size(), extent));
       taken |= var->free;
       return var;
     })(tensor.body);
@@ -201,8 +220,11 @@ private:
   void record(Group &group, ArrayRef<Expr> roots, VarSet context) {
     walk(roots, [&](Expr expr) {
       group.nodes += expr.is(Kind::Apply) || expr.is(Kind::Load);
-      if (expr.is(Kind::Load))
+      group.hasChoice |= expr.is(Kind::Choice);
+      if (expr.is(Kind::Load)) {
         facts[&expr.tensor()].accesses.push_back({&group, expr, context});
+        group.readsWholeInput |= expr.tensor().input && expr->free == context;
+      }
       if (!expr.is(Kind::Reduce))
         return true;
       group.hasReduction = true;
@@ -214,6 +236,7 @@ private:
   }
 
   Graph &graph;
+  DenseMap<const Tensor *, Factors> factors;
   DenseMap<Tensor *, Facts> facts;
   llvm::SetVector<Tensor *> rowMajor;
   /// The last to run comes first.

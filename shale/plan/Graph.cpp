@@ -74,6 +74,8 @@ Expr Graph::load(Tensor &tensor, ArrayRef<Expr> indices) {
   for (auto [index, size] : llvm::zip(operands, tensor.sizes))
     if (size.known() == 1)
       index = pool.index(0);
+  if (std::optional<Exprs> inSource = tensor.reshaped ? indicesInSource(*this, tensor, operands) : std::nullopt)
+    return load(*tensor.reshaped, *inSource);
   return pool.intern({Kind::Load, tensor.element, operands, 0, &tensor});
 }
 
@@ -102,8 +104,8 @@ std::vector<Call> planCalls(Graph &graph) {
   for (const Kernel &kernel : fuse(graph))
     llvm::append_range(nests, layOut(graph, kernel));
   std::vector<Call> calls;
-  for (Chain &chain : formChains(graph, nests))
-    calls.push_back(schedule(graph, chain));
+  for (const Chain &chain : formChains(graph, nests))
+    llvm::append_range(calls, schedule(graph, chain));
   return calls;
 }
 

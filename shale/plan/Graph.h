@@ -54,8 +54,8 @@ struct Tensor {
 /// A loop nest that stores one tensor.
 struct Kernel {
   Tensor *result;
-  /// One for each dimension of the result; 0 for those of size 1.
-  Exprs indices;
+  /// Its own variables, and from them an index for each dimension of the result.
+  Exprs vars, indices;
   Expr value;
   /// If not empty, the leading variables for each value of which a reduction is computed once and then spread.
   VarSet rowVars = 0;
@@ -83,6 +83,8 @@ struct Chain {
   Expr task;
   /// How many Scratch buffers it has so far.
   int64_t scratches = 0;
+  /// An index, 1 if the kernel is to run and 0 if another version of it is. Null if there is no other.
+  Expr isChosen;
 };
 
 /// A kernel in its final form. Equal bodies need only one function.
@@ -106,7 +108,8 @@ public:
   /// A tensor of these sizes that has `inside` at `offsets`, and `border` everywhere else.
   Tensor &surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Location location);
   Tensor &addCopy(Tensor &source);
-  /// The element at `indices`. Views, fills and small constant computations are looked through.
+  /// The element at `indices`. Views, fills and small constant computations are looked through, and so is a reshape
+  /// if each term of the indices falls within one dimension of its source.
   Expr load(Tensor &tensor, ArrayRef<Expr> indices);
   Expr buffer(Tensor &tensor);
   Expr count(const Tensor &tensor) { return pool.product(tensor.sizes); }
@@ -132,14 +135,26 @@ std::string sourceLines(Context &context, ArrayRef<Location> locations);
 // These two take the body of a tensor of these sizes, and may return one that reads new tensors.
 Expr useWinograd(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
 Expr splitDeepReduction(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
+/// Indices of the tensor that `tensor` reshapes, for its element at `indices`; nothing if that would take divisions.
+std::optional<Exprs> indicesInSource(Graph &graph, const Tensor &tensor, ArrayRef<Expr> indices);
+/// For each dimension of a tensor, sizes whose product it is.
+using Factors = SmallVector<Exprs, 4>;
+/// The factors by which loops must go through each tensor to see through the reshapes that it is computed from.
+DenseMap<const Tensor *, Factors> factorDimensions(Graph &graph);
 /// The kernels that compute the graph's results, in an order in which they can run.
 std::vector<Kernel> fuse(Graph &graph);
-/// Chooses the layout of the kernel's result, if that is free, and the direction of its vectors. A second nest
-/// converts the result if the two cannot agree.
+/// Chooses the layout of the kernel's result, if that is free, and the direction of its vectors. Other nests
+/// convert an operand or the result if they cannot agree.
 SmallVector<Nest, 2> layOut(Graph &graph, const Kernel &kernel);
+/// Joins each pair of variables that run through memory as one would.
+void mergeLoops(Nest &nest);
+/// Merges the loops of a nest that `layOut` gave, gives its reductions their vectors, and estimates its cycles.
+Nest finishNest(const Graph &graph, Nest nest);
+/// Each chain has finished nests.
 std::vector<Chain> formChains(Graph &graph, ArrayRef<Nest> nests);
-/// Chooses tiles, loop order, packing and tasks.
-Call schedule(Graph &graph, Chain &chain);
+/// Chooses tiles, loop order, packing and tasks. There is a second call if a dynamic size needs others when it is
+/// small.
+SmallVector<Call, 2> schedule(Graph &graph, const Chain &chain);
 
 /// When each temporary tensor lives, and where.
 struct MemoryPlan {

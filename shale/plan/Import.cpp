@@ -38,6 +38,13 @@ Expr Importer::scalar(Value value, unsigned depth) {
   return knownScalars[value] = result ? result : pool.symbol(value);
 }
 
+/// Null unless the value is an index, or an i64 that is computed from indices.
+Expr Importer::sizeValue(Value value, unsigned depth) {
+  if (value.type().isIndex())
+    return scalar(value, depth);
+  return value.type().isSignless(64) ? computedSize(value, depth) : Expr();
+}
+
 /// An index or i64 as a polynomial; null if it is no more than itself. Exporters compute shapes in i64, and guard
 /// against negative sizes that cannot occur.
 Expr Importer::computedSize(Value value, unsigned depth) {
@@ -48,12 +55,7 @@ Expr Importer::computedSize(Value value, unsigned depth) {
   Op op = value.producer();
   if (!isNew || !op || depth >= maxDepth)
     return entry->second;
-  auto operand = [&](Op user, unsigned index) {
-    Value part = user.operand(index);
-    return part.type().isIndex()        ? scalar(part, depth + 1)
-           : part.type().isSignless(64) ? computedSize(part, depth + 1)
-                                        : Expr();
-  };
+  auto operand = [&](Op user, unsigned index) { return sizeValue(user.operand(index), depth + 1); };
   Expr result;
   if (op.is(arith::indexCast)) {
     result = operand(op, 0);
@@ -199,9 +201,7 @@ Exprs Importer::shapeOf(tensor::Reshape op) {
     if (size.isDynamic() && !elements)
       break;
     Value element = size.isStatic() ? Value() : elements.operand(dimension);
-    Expr known = !element                        ? pool.index(size.value())
-                 : element.type().isSignless(64) ? computedSize(element, 0)
-                                                 : Expr();
+    Expr known = element ? sizeValue(element) : pool.index(size.value());
     sizes.push_back(known ? known : scalar(arith::convert(builder, element, pool.context.index)));
   }
   return sizes;

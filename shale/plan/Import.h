@@ -46,6 +46,7 @@ private:
     unsigned axis;
   };
 
+  Expr sizeValue(Value value, unsigned depth = 0);
   Expr computedSize(Value value, unsigned depth);
   Exprs shapeOf(tensor::Reshape op);
   Exprs scalars(ArrayRef<Mixed> list);

@@ -28,6 +28,19 @@ Expr translateAffine(AffineExpr expr, ArrayRef<Expr> dims, ArrayRef<Expr> symbol
   });
 }
 
+/// Null unless the exponent is a constant from 1 to 4.
+Expr multiplyOut(Expr base, Expr exponent) {
+  if (!exponent.is(Kind::Constant))
+    return {};
+  Attr attr = exponent.attr();
+  double count =
+      attr.is<FloatAttr>() ? attr.cast<FloatAttr>().toDouble() : attr.cast<IntegerAttr>().value().signedRoundToDouble();
+  if (!llvm::is_contained({1., 2., 3., 4.}, count))
+    return {};
+  Expr square = apply(arith::mulF, {base, base});
+  return count == 1 ? base : count == 2 ? square : apply(arith::mulF, {square, count == 3 ? base : square});
+}
+
 /// A sum in a 16-bit format runs in f32, and is rounded once.
 Expr widenSum(Expr sum) {
   Pool &pool = sum.pool();
@@ -59,9 +72,11 @@ Expr Importer::translate(Op op, ArrayRef<Expr> operands, ArrayRef<Expr> loops) {
   // Under dynamic shapes a broadcast reads at `size == 1 ? 0 : i`, which is `i` if that runs up to the size.
   auto runsUpTo = [&](Expr var, Expr size) { return var.is(Kind::Var) && canonical(var.extent()) == canonical(size); };
   auto test = (op.is(arith::select) ? op.operand(0).producer() : op).as(arith::cmpI);
-  if (op.is(arith::select) && test && test.predicate() == arith::IntPredicate::Eq && operands[0].applies(arith::cmpI) &&
-      operands[0][1].known() == 1 && operands[1].known() == 0 && runsUpTo(operands[2], operands[0][0]))
-    return operands[2];
+  if (op.is(arith::select) && test && test.predicate() == arith::IntPredicate::Eq && test.rhs().constantInt() == 1 &&
+      operands[1].known() == 0)
+    if (Expr size = operands[0].applies(arith::cmpI) ? operands[0][0] : sizeValue(test.lhs());
+        size && runsUpTo(operands[2], size))
+      return operands[2];
   if (op == test && test.predicate() == arith::IntPredicate::Ult && runsUpTo(operands[0], operands[1]))
     return pool.constant(IntegerAttr::getBool(pool.context, true));
   // Exporters compare with a Python number in f64, which widening the other side does not change if it fits.
@@ -72,6 +87,9 @@ Expr Importer::translate(Op op, ArrayRef<Expr> operands, ArrayRef<Expr> loops) {
         number.convert(APFloat::IEEEsingle(), APFloat::rmNearestTiesToEven, &losesBits) == APFloat::opOK)
       return pool.apply(op, {operands[0][0], pool.constant(FloatAttr::get(pool.context.f32, number))});
   }
+  if (op.is(math::powF, math::fPowI) && !graph.options.strictFp)
+    if (Expr power = multiplyOut(operands[0], operands[1]))
+      return power;
   if (op.result().type().isIndex() && op.is(arith::addI, arith::subI))
     return op.is(arith::addI) ? operands[0] + operands[1] : operands[0] - operands[1];
   if (op.result().type().isIndex() && op.is(arith::mulI)) {

@@ -42,74 +42,6 @@ Expr addressOf(const Tensor &tensor, ArrayRef<Expr> strides, ArrayRef<Expr> indi
 /// The tensor whose strides apply to this one.
 Tensor &layoutOwner(Tensor &tensor) { return tensor.host ? *tensor.host : tensor; }
 
-/// Joins pairs of variables that run through memory as one would.
-class Merger {
-public:
-  explicit Merger(Nest &nest) : nest(nest) {}
-
-  void run() {
-    while (mergeOnePair())
-      continue;
-  }
-
-private:
-  bool mergeOnePair() {
-    SmallVector<Exprs> loops{nest.vars};
-    Exprs indices;
-    walk({nest.place, nest.value}, [&](Expr expr) {
-      if (expr.is(Kind::Reduce))
-        loops.emplace_back(expr.vars());
-      if (expr.is(Kind::Sum) || expr.is(Kind::Term) || expr.is(Kind::Table))
-        return true;
-      for (Expr operand : expr->operands.drop_front(expr.is(Kind::Reduce) ? expr->number : 0))
-        if (isIndexArithmetic(operand))
-          indices.push_back(operand);
-      return true;
-    });
-    if (isIndexArithmetic(nest.value))
-      indices.push_back(nest.value);
-    for (ArrayRef<Expr> vars : loops)
-      for (size_t i = 1; i < vars.size(); ++i)
-        if (canMerge(vars[i - 1], vars[i], loops, indices)) {
-          merge(vars[i - 1], vars[i]);
-          return true;
-        }
-    return false;
-  }
-
-  static bool isIndexArithmetic(Expr expr) {
-    return expr->free && (expr.is(Kind::Sum) || expr.is(Kind::Term) || expr.is(Kind::Var));
-  }
-
-  bool canMerge(Expr outer, Expr inner, ArrayRef<Exprs> loops, ArrayRef<Expr> indices) const {
-    if (outer == nest.lane || bool(nest.rowVars & outer->free) != bool(nest.rowVars & inner->free))
-      return false;
-    for (ArrayRef<Expr> vars : loops)
-      if (llvm::find(vars, inner) != std::min(llvm::find(vars, outer) + 1, vars.end()) ||
-          llvm::is_contained(vars, outer) != llvm::is_contained(vars, inner))
-        return false;
-    return llvm::all_of(indices, [&](Expr index) {
-      return isLinearIn(index, outer) && isLinearIn(index, inner) &&
-             strideOf(index, outer) == strideOf(index, inner) * inner.extent();
-    });
-  }
-
-  void merge(Expr outer, Expr inner) {
-    Expr joined = variable(inner->number, outer.extent() * inner.extent());
-    Rewrite rewrite([&](Expr expr, Rewrite &) {
-      return expr == outer ? expr.pool().index(0) : expr == inner ? joined : Expr();
-    });
-    llvm::erase(nest.vars, outer);
-    nest.vars = rewrite(nest.vars);
-    nest.place = rewrite(nest.place);
-    nest.value = rewrite(nest.value);
-    nest.lane = nest.lane == inner ? joined : nest.lane;
-    nest.rowVars &= ~outer->free;
-  }
-
-  Nest &nest;
-};
-
 class LayoutChoice {
 public:
   LayoutChoice(Graph &graph, const Kernel &kernel)
@@ -119,20 +51,25 @@ public:
   SmallVector<Nest, 2> run() {
     if (foldToConstant())
       return {};
-    Candidate best = consider({});
+    Candidate best = consider({}, {});
+    VarSet fixed = choosingVars(value) | boundingVars(value);
     for (auto [dimension, index] : llvm::enumerate(kernel.indices))
-      if (lanes && (index->free & ~choosingVars(value)))
-        if (Candidate other = consider(dimension); other.score <= best.score)
-          best = other;
+      for (Expr var : kernel.vars)
+        if (lanes && index.uses(var) && !(var->free & fixed))
+          if (Candidate other = consider(dimension, var); other.score <= best.score)
+            best = other;
+    SmallVector<Nest, 2> nests = prepareBroadcast(best.nest.lane);
+    if (!nests.empty())
+      best = consider(best.dimension, best.nest.lane);
+    nests.push_back(best.nest);
     if (!best.isConverted) {
       layoutOwner(result).strides = best.strides;
-      return {best.nest};
+      return nests;
     }
     Tensor &between = graph.add(result.element, result.sizes);
     between.strides = best.strides;
-    best.nest.place = read(graph.buffer(between), best.nest.place[1]);
-    SmallVector<Nest, 2> nests{best.nest};
-    nests.append(layOut(graph, {&result, kernel.indices, graph.load(between, kernel.indices), 0, kernel.locations}));
+    nests.back().place = read(graph.buffer(between), best.nest.place[1]);
+    nests.append(layOutMap(result, graph.load(between, result.vars())));
     return nests;
   }
 
@@ -142,13 +79,52 @@ private:
     Exprs strides;
     bool isConverted = false;
     double score = 0;
+    /// Of the result, along which vectors run.
+    std::optional<unsigned> dimension;
   };
+
+  SmallVector<Nest, 2> layOutMap(Tensor &tensor, Expr element) {
+    Exprs vars(llvm::make_filter_range(tensor.vars(), [](Expr var) { return var.is(Kind::Var); }));
+    return layOut(graph, {&tensor, vars, tensor.vars(), element, 0, kernel.locations});
+  }
+
+  /// A contraction broadcasts each element of one operand for many panels of the other. If those elements need
+  /// converting, or lie in a cache line each, they are first copied into a tensor that it can sweep.
+  SmallVector<Nest, 2> prepareBroadcast(Expr lane) {
+    constexpr double manyVectors = 16, deep = 256, farApartBytes = 1024;
+    Exprs sums = collect(kernel.value, Kind::Reduce);
+    if (sums.size() != 1 || !sums[0].uses(lane) || !isContraction(sums[0]))
+      return {};
+    for (Expr operand :
+         collect(sums[0].updates(), [&](Expr part) { return !part.uses(lane) && !(part->free & accumulatorBit); })) {
+      Exprs loads = collect(operand, Kind::Load), vars = allVars(kernel.vars, kernel.value);
+      if (loads.size() != 1 || operand->mayTrap || !operand->type ||
+          volume(kernel.vars, ~operand->free) < manyVectors * lanes)
+        continue;
+      Tensor &source = loads[0].tensor();
+      Expr read = flatten(loads[0]), last = collect(value, Kind::Reduce)[0].vars().back();
+      bool isScattered =
+          volume(last) >= deep && estimate(strideOf(read[1], last)) * double(storageBytes(read->type)) >= farApartBytes;
+      if (read->isKnown || !(isScattered || operand.is(Kind::Apply)) ||
+          estimate(graph.count(source)) > 2 * volume(vars, operand->free) ||
+          substitute(operand, loads[0], graph.pool.intern({Kind::Parameter, read->type}))->free)
+        continue;
+      Tensor &copy = graph.add(operand->type, source.sizes);
+      const Expr *swept = llvm::find_if(loads[0]->operands, [&](Expr index) { return index.uses(last); });
+      if (swept == loads[0]->operands.end())
+        continue;
+      copy.strides = copy.denseStrides(swept - loads[0]->operands.begin());
+      value = flatten(substitute(kernel.value, operand, graph.load(copy, loads[0]->operands)));
+      return layOutMap(copy, substitute(operand, loads[0], graph.load(source, source.vars())));
+    }
+    return {};
+  }
 
   /// A temporary that depends only on constants becomes one.
   bool foldToConstant() {
-    if (!value->isKnown || result.isResult || result.host || value->free != setOf(kernel.indices))
+    if (!value->isKnown || result.isResult || result.host || value->free != setOf(kernel.vars))
       return false;
-    Expr table = extractTables(value, kernel.indices);
+    Expr table = extractTables(value, kernel.vars);
     if (!table.is(Kind::Read) || !table[0].is(Kind::Table))
       return false;
     result.constant = fillTable(table[0], {tableSize(table[0]), tableSize(table[0])});
@@ -180,17 +156,26 @@ private:
     })(root);
   }
 
-  Candidate consider(std::optional<unsigned> dimension) {
+  Candidate consider(std::optional<unsigned> dimension, Expr lane) {
     Tensor &owner = layoutOwner(result);
-    Expr lane = dimension ? kernel.indices[*dimension] : Expr();
+
     Candidate candidate{{.lane = lane, .lanes = lanes, .rowVars = kernel.rowVars, .locations = kernel.locations}};
-    auto &[nest, strides, isConverted, score] = candidate;
+    candidate.dimension = dimension;
+    auto &[nest, strides, isConverted, score, _] = candidate;
     strides = owner.strides.empty() ? owner.denseStrides(dimension) : owner.strides;
     Expr address = addressOf(result, strides, kernel.indices, graph.pool);
-    isConverted = lane && strideOf(address, lane).known() != 1;
+    int64_t stride = lane ? strideOf(address, lane).known().value_or(0) : 1;
+    bool reduces = choosingVars(value) || !collect(value, Kind::Reduce).empty();
+    bool isSpread = stride > 1 && stride <= maxShuffledStride && graph.options.target.hasMaskRegisters && !reduces &&
+                    !result.element.isBool();
+    isConverted = stride != 1 && !isSpread;
     if (isConverted) {
       strides = result.denseStrides(dimension);
       address = addressOf({}, strides, kernel.indices, graph.pool);
+      if (!reduces || strideOf(address, lane).known() != 1) { // A map does better to transpose what it reads.
+        score = INFINITY;
+        return candidate;
+      }
     }
     // Pieces that differ only in where they go can then share a kernel.
     if (result.host && !isConverted) {
@@ -199,43 +184,49 @@ private:
       address = address + -offset + graph.pool.intern({Kind::Offset, address->type, {}, offset});
     }
     nest.place = read(graph.buffer(result), address);
-    nest.vars = Exprs(llvm::make_filter_range(kernel.indices, [](Expr index) { return index.is(Kind::Var); }));
+    nest.vars = kernel.vars;
     sortBy(nest.vars,
            [&](Expr var) { return std::pair(!(var->free & nest.rowVars), -estimate(strideOf(address, var))); });
 
-    Exprs tableOrder = allVars(nest.vars, value);
+    nest.value = withSlidingTapLast(nest);
+    Exprs tableOrder = allVars(nest.vars, nest.value);
     sortBy(tableOrder, [&](Expr var) { return var == lane; });
-    nest.value = extractTables(value, tableOrder);
-    Merger(nest).run();
-    nest.value = vectoriseReductions(nest);
-    score = nest.cycles = nestCost(nest);
+    nest.value = extractTables(nest.value, tableOrder);
+    score = nest.cycles = finishNest(graph, nest).cycles;
+    if (isSpread)
+      score += volume(nest.vars) / lanes * double(stride);
     constexpr double conversionCost = 6, unpackedWeightsPenalty = 1.5, reorderingPenalty = 1.04,
                      needlessReorderingPenalty = 4;
     if (isConverted) {
-      // Any kernel without a reduction does better to transpose what it reads.
+
       double run = 1;
       for (auto [size, stride] : llvm::zip(result.sizes, owner.strides.empty() ? strides : owner.strides))
         run = stride.known() == 1 ? std::max(run, estimate(size)) : run;
-      score += collect(value, Kind::Reduce).empty() ? INFINITY
-                                                    : volume(nest.vars) / std::min<double>(run, lanes) * conversionCost;
+      score += volume(nest.vars) / std::min<double>(run, lanes) * conversionCost;
     }
     if (broadcastsWeights(nest))
       score *= unpackedWeightsPenalty;
-    if (dimension && setOf(ArrayRef(kernel.indices).drop_front(*dimension + 1)))
+    if (lane && lane != kernel.vars.back())
       score *= followsInput(nest) ? reorderingPenalty : needlessReorderingPenalty;
     return candidate;
   }
 
-  /// A reduction that does not vary along the nest's vectors runs its own along its last variable.
-  Expr vectoriseReductions(const Nest &nest) const {
-    return Rewrite([&](Expr expr, Rewrite &self) -> Expr {
-      if (!expr.is(Kind::Reduce) || expr.uses(nest.lane) || !lanes || !graph.mayReorder(expr))
-        return {};
-      Expr last = expr.vars().back();
-      bool pays = estimate(last.extent()) >= 4 && llvm::any_of(collect(expr.updates(), Kind::Read),
-                                                               [&](Expr read) { return isContiguous(read, last); });
-      return pays ? self.inside(expr).with(Tile{1, lanes}) : Expr();
-    })(nest.value);
+  /// Neighbouring rows of a window can share their loads only in the innermost loop.
+  Expr withSlidingTapLast(const Nest &nest) const {
+    Exprs sums = collect(value, Kind::Reduce);
+    if (sums.size() != 1 || !graph.mayReorder(sums[0]))
+      return value;
+    Exprs vars(sums[0].vars());
+    sortBy(vars, [&](Expr tap) {
+      return llvm::any_of(nest.vars, [&](Expr row) { return bool(slidingRead(sums[0], tap, row, nest.lane)); });
+    });
+    // With a second operand to broadcast for many rows, loads are few enough.
+    bool isDense = llvm::any_of(collect(sums[0].updates(), Kind::Read), [&](Expr read) {
+      constexpr double manyRows = 4;
+      return read.uses(nest.lane) && read.uses(vars.back()) && std::popcount(read->free & setOf(nest.vars)) > 1 &&
+             volume(nest.vars, ~read->free) > manyRows;
+    });
+    return isDense ? value : substitute(value, sums[0], reduce(vars, sums[0].inits(), sums[0].updates()));
   }
 
   /// Whether the nest's inputs give a reason for the direction of its vectors.
@@ -263,6 +254,21 @@ private:
 };
 
 } // namespace
+
+Nest finishNest(const Graph &graph, Nest nest) {
+  mergeLoops(nest);
+  // A reduction that does not vary along the nest's vectors runs its own along its last variable.
+  nest.value = Rewrite([&](Expr expr, Rewrite &self) -> Expr {
+    if (!expr.is(Kind::Reduce) || expr.uses(nest.lane) || !nest.lanes || !graph.mayReorder(expr))
+      return {};
+    Expr last = expr.vars().back();
+    bool pays = estimate(last.extent()) >= 4 &&
+                llvm::any_of(collect(expr.updates(), Kind::Read), [&](Expr read) { return isContiguous(read, last); });
+    return pays ? self.inside(expr).with(Tile{1, nest.lanes}) : Expr();
+  })(nest.value);
+  nest.cycles = nestCost(nest);
+  return nest;
+}
 
 SmallVector<Nest, 2> layOut(Graph &graph, const Kernel &kernel) { return LayoutChoice(graph, kernel).run(); }
 

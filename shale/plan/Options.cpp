@@ -9,7 +9,12 @@ Target Target::named(StringRef instructionSet) {
   static const std::pair<StringRef, Target> targets[] = {
       {"sse2", {}},
       {"avx2", {.vectorBits = 256, .hasFma = true}},
-      {"avx512", {.vectorBits = 512, .vectorRegisters = 32, .hasFma = true, .secondCacheBytes = 1 << 20}},
+      {"avx512",
+       {.vectorBits = 512,
+        .vectorRegisters = 32,
+        .hasFma = true,
+        .hasMaskRegisters = true,
+        .secondCacheBytes = 1 << 20}},
       {"neon", {.vectorRegisters = 32, .hasFma = true, .firstCacheBytes = 64 << 10}}};
   for (const auto &[name, target] : targets)
     if (name == instructionSet)

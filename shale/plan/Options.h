@@ -15,8 +15,12 @@ struct Target {
   unsigned vectorBits = 128;
   unsigned vectorRegisters = 16;
   bool hasFma = false;
+  /// A store to some lanes of a vector costs no more than one to all.
+  bool hasMaskRegisters = false;
   int64_t firstCacheBytes = 32 << 10;
   int64_t secondCacheBytes = 512 << 10;
+  /// The processor that will run the code has the instruction that multiplies pairs of bf16.
+  bool hasPairedBf16 = false;
   /// Decides how finely work is divided, and never what is computed.
   unsigned cores = 1;
 };

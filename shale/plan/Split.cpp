@@ -19,7 +19,7 @@ int64_t chunkFor(Expr reduction, ArrayRef<Expr> outer) {
   bool isAlongRows = llvm::any_of(collect(reduction.updates(), Kind::Load), [&](Expr load) {
     return !load->operands.empty() && load->operands.back().uses(reduction.vars().back());
   });
-  if (isAlongRows && !contracts && results >= 8)
+  if (isAlongRows && !contracts && results >= 4)
     return 0;
   bool isDeep = contracts
                     ? volume(reduction.vars()) >= 16 * depth && results <= 256 * 256 && reduction.vars().size() == 1
@@ -41,14 +41,14 @@ Expr splitDeepReduction(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location 
 
   // The partial results have the chunk as their first dimension, so every other variable moves up by one.
   Pool &pool = graph.pool;
-  Expr chunks = quotient(first.extent(), pool.index(chunk)), covered = chunks * chunk;
+  Expr chunks = ceilQuotient(first.extent(), pool.index(chunk)), block = variable(0, chunks);
   auto moved = [](Expr var, Expr extent) { return variable(var->number + 1, extent); };
-  Exprs vars{moved(first, pool.index(chunk))};
+  Exprs vars{moved(first, blockExtent(first.extent(), block, chunk))};
   for (Expr var : whole.vars().drop_front())
     vars.push_back(moved(var, var.extent()));
   Expr update = Rewrite([&](Expr expr, Rewrite &) {
     if (expr == first)
-      return variable(0, chunks) * chunk + vars[0];
+      return block * chunk + vars[0];
     return expr.is(Kind::Var) ? moved(expr, expr.extent()) : Expr();
   })(whole.updates()[0]);
   Exprs partialSizes{chunks};
@@ -56,14 +56,10 @@ Expr splitDeepReduction(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location 
   Tensor &partial = graph.define(partialSizes, reduce(vars, identityOf(whole), update), location);
   partial.strides = partial.denseStrides();
 
-  // What fills no chunk is reduced on the spot.
-  vars.assign(whole.vars().begin(), whole.vars().end());
-  vars[0] = variable(first->number, first.extent() - covered);
-  Expr rest = reduce(vars, whole.inits(), substitute(whole.updates()[0], first, covered + vars[0]));
   Expr part = variable(whole.vars().back()->number + 1, chunks);
   indices.insert(indices.begin(), part);
   Expr sum = apply(*combinerOf(whole), {pool.accumulator(0, whole->type), graph.load(partial, indices)});
-  return substitute(body, whole, reduce(part, rest, sum));
+  return substitute(body, whole, reduce(part, whole.inits(), sum));
 }
 
 } // namespace shale::plan

@@ -14,14 +14,14 @@ using Counts = std::array<int64_t, directions>;
 
 class Search {
 public:
-  Search(const Nest &nest, Expr reduction, const Target &target)
+  Search(const Nest &nest, Expr reduction, double panelDepth, const Target &target)
       : nest(nest), target(target), type(reduction->type), reads(collect(reduction.updates(), Kind::Read)),
         vectorVar(reduction->tile.lanes ? reduction.vars().back() : nest.lane), depth(volume(reduction.vars())),
-        accumulators(int64_t(reduction.updates().size())) {
+        panelDepth(panelDepth), accumulators(int64_t(reduction.updates().size())) {
     llvm::erase_if(reads, [&](Expr read) { return !(read->free & setOf(reduction.vars())); });
     walk(reduction.updates(), [&](Expr expr) {
       if (expr.is(Kind::Apply) && (expr->free & accumulatorBit || expr->free == setOf(reads)))
-        work += operationCost(expr, nest.lanes);
+        work += operationCost(expr);
       return !expr.is(Kind::Reduce);
     });
     isTransposing =
@@ -29,11 +29,17 @@ public:
           return !(setOf(nest.vars) & ~read->free) && transposedVar(read, nest.lane, reduction.vars().back());
         });
     // Rows are worth most where vectors can be shared between them.
-    Exprs rows(llvm::make_filter_range(nest.vars, [&](Expr var) { return var != nest.lane && reduction.uses(var); }));
+    Exprs rows(llvm::make_filter_range(nest.vars, [&](Expr var) {
+      return var != nest.lane && (var->free & reduction->free & ~boundingVars(reduction));
+    }));
     sortBy(rows, [&](Expr var) { return sharesVectors(var); });
     vars[2] = reduction.uses(nest.lane) ? nest.lane : Expr();
     vars[1] = rows.empty() ? Expr() : rows.back();
     vars[0] = rows.size() < 2 ? Expr() : rows[rows.size() - 2];
+    if (vars[1] && (sliding = slidingRead(reduction, reduction.vars().back(), vars[1], nest.lane))) {
+      taps = *reduction.vars().back().extent().known();
+      tapsPerRow = estimate(strideOf(sliding[1], vars[1])) / estimate(strideOf(sliding[1], reduction.vars().back()));
+    }
   }
 
   Tiles run() const {
@@ -69,7 +75,8 @@ private:
 
   int64_t most(unsigned direction) const {
     constexpr int64_t longest = 16, mostWithPointers = 8, aliasingBytes = 4096;
-    int64_t limit = longest;
+    // What is left of a dynamic number of rows runs in smaller blocks, so there should be little of it.
+    int64_t limit = direction != 2 && vars[direction] && !vars[direction].extent().known() ? mostWithPointers : longest;
     // A block that is transposed in registers takes half of them.
     if (isTransposing)
       return 1;
@@ -98,9 +105,13 @@ private:
     for (Expr read : reads)
       if (copies(read, counts) < block && read.uses(vars[2] ? vars[2] : vars[1]))
         held += copies(read, counts);
+    if (sliding) // A window of each operand waits for the next row.
+      held = taps * llvm::accumulate(reads, int64_t{0}, [&](int64_t sum, Expr read) {
+               return sum + copies(read, {counts[0], 1, counts[2]});
+             });
     // Prefetchers follow only so many streams.
     constexpr int64_t mostStreams = 8;
-    if (counts[0] * counts[1] > mostStreams &&
+    if (!sliding && counts[0] * counts[1] > mostStreams &&
         llvm::any_of(reads, [&](Expr read) { return read.uses(vectorVar) && copies(read, counts) == block; }))
       return false;
     int64_t temporaries = work > 0.5 ? 2 : 1;
@@ -112,7 +123,9 @@ private:
     constexpr double latency = 4, loopOverhead = 0.7, vectorLoad = 2.1, scalarLoad = 0.5;
     double vectorLoads = 0, scalarLoads = 0, arithmetic = work * double(counts[0] * counts[1] * counts[2]);
     for (Expr read : reads) {
-      (read.uses(vectorVar) ? vectorLoads : scalarLoads) += double(copies(read, counts));
+      double shared =
+          read == sliding ? (tapsPerRow * double(counts[1] - 1) + double(taps)) / double(taps * counts[1]) : 1;
+      (read.uses(vectorVar) ? vectorLoads : scalarLoads) += double(copies(read, counts)) * shared;
       if (read->type != type && !read.uses(vectorVar)) // It is converted each time.
         arithmetic += scalarLoad * double(copies(read, counts));
     }
@@ -135,7 +148,7 @@ private:
       }
       cycles += number * stepCost(block);
       blocks += number;
-      code += number > 0 ? double(block[0] * block[1] * block[2]) * work * 4 : 0;
+      code += number > 0 ? double(block[0] * block[1] * block[2]) * work * 4 * double(taps) : 0;
     }
     double others = volume(nest.vars, ~setOf(Exprs(llvm::make_filter_range(vars, [](Expr var) { return bool(var); }))));
     cycles *= others * depth;
@@ -143,7 +156,7 @@ private:
     if (cycles > worthSharing) // Some cores idle during the last blocks.
       cycles *= std::ceil(blocks / target.cores) * target.cores / blocks;
     // A panel, and the next one as it arrives, should leave room in the second cache.
-    if (double panels = 3 * depth * double(counts[2] * target.vectorBits) / 8;
+    if (double panels = 3 * panelDepth * double(counts[2] * target.vectorBits) / 8;
         counts[0] * counts[1] < extent(0) * extent(1))
       cycles *= 1 + 0.04 * std::log2(std::max(panels / double(target.secondCacheBytes), 1.0));
     if (extent(2) % counts[2] != 0) // Panels of unequal width share out badly.
@@ -156,16 +169,20 @@ private:
   Type type;
   Exprs reads;
   Expr vectorVar;
-  double depth, work = 0;
+  double depth, panelDepth, work = 0;
   int64_t accumulators;
   bool isTransposing;
+  /// The read that rows share, the length of its window, and how far that moves for each row.
+  Expr sliding;
+  int64_t taps = 1;
+  double tapsPerRow = 1;
   std::array<Expr, directions> vars;
 };
 
 } // namespace
 
-Tiles chooseRegisterTile(const Nest &nest, Expr reduction, const Target &target) {
-  return Search(nest, reduction, target).run();
+Tiles chooseRegisterTile(const Nest &nest, Expr reduction, double panelDepth, const Target &target) {
+  return Search(nest, reduction, panelDepth, target).run();
 }
 
 } // namespace shale::plan

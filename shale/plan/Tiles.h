@@ -8,7 +8,8 @@ namespace shale::plan {
 /// By variable number.
 using Tiles = std::array<Tile, taskVar>;
 
-/// Tiles for the nest's variables, by a model of the innermost loop of `reduction`.
-Tiles chooseRegisterTile(const Nest &nest, Expr reduction, const Target &target);
+/// Tiles for the nest's variables, by a model of the innermost loop of `reduction`, which reads panels of
+/// `panelDepth` rows.
+Tiles chooseRegisterTile(const Nest &nest, Expr reduction, double panelDepth, const Target &target);
 
 } // namespace shale::plan

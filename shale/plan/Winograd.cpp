@@ -76,13 +76,13 @@ struct Convolution {
       Exprs terms = termsOf(index);
       sortBy(terms, [](Expr term) { return term->number; });
       Expr size = image.tensor().sizes[dimension];
-      if (!size.known() || !llvm::all_of(terms, [](Expr term) { return term.is(Kind::Var) && term.extent().known(); }))
-        return false;
       bool sums = index->free & setOf(sum.vars());
+      if (!llvm::all_of(terms, [](Expr term) { return term.is(Kind::Var); }) || (sums && !size.known()))
+        return false;
       if (terms.size() == 2 && llvm::is_contained(parallel, terms[0]) && sums && terms[1].extent().known() == taps &&
           size == terms[0].extent() + (taps - 1))
         axes.push_back({unsigned(dimension), terms[0], terms[1]});
-      else if (terms.size() == 1 && sums && !channel)
+      else if (terms.size() == 1 && sums && !channel && index.extent().known())
         std::tie(channel, channelDimension) = std::pair(index, dimension);
       else if (terms.size() == 1 && !sums)
         batch.push_back(index);
@@ -171,9 +171,12 @@ private:
     Exprs sizes = source.sizes;
     for (auto [axis, count] : llvm::zip(conv.axes, ArrayRef(tiles).take_back(2)))
       sizes[axis.dimension] = count * outputs + (taps - 1);
-    Tensor &padded = graph.surround(source, Exprs(sizes.size(), pool.index(0)), sizes,
-                                    pool.constant(zeroOf(source.element)), location);
-    padded.strides = padded.denseStrides(conv.channelDimension);
+    bool isReady = source.input && sizes == source.sizes && conv.channelDimension + 1 == sizes.size();
+    Tensor &padded = isReady ? source
+                             : graph.surround(source, Exprs(sizes.size(), pool.index(0)), sizes,
+                                              pool.constant(zeroOf(source.element)), location);
+    if (!isReady)
+      padded.strides = padded.denseStrides(conv.channelDimension);
     return define(perTile({cells, cells, conv.channel.extent()}), [&](Exprs at) {
       size_t count = conv.batch.size();
       Exprs indices(conv.image->operands);
@@ -242,8 +245,11 @@ Expr useWinograd(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location locatio
     Convolution conv{.image = update[side], .weights = update[1 - side]};
     if (!conv.match(body, variablesFor(sizes)) || std::min(volume(conv.channel), volume(conv.filter)) < minChannels)
       continue;
+    double images = 1; // A dynamic batch may well be of one.
+    for (Expr var : conv.batch)
+      images *= double(var.extent().known().value_or(1));
     for (int64_t outputs : {4, 2})
-      if (volume(conv.batch) * double(conv.tilesAlong(0, outputs) * conv.tilesAlong(1, outputs)) >= minTiles &&
+      if (images * double(conv.tilesAlong(0, outputs) * conv.tilesAlong(1, outputs)) >= minTiles &&
           std::min(volume(conv.axes[0].position), volume(conv.axes[1].position)) >= double(outputs + 2))
         return apply(arith::addF, {init, Expansion(graph, conv, outputs, location).run()});
   }

@@ -3,6 +3,8 @@
 Usage: compare.py FIRST_SEED:COUNT [RUN_FLAGS...]   random programs
        compare.py FILE.mlir [RUN_FLAGS...]          each function, on random inputs, and on 1 and 5 threads
 
+A comment "// Inputs: SHAPE..." on the line before a function gives the sizes of its dynamic arguments.
+
 With --target=ARCH, the native code comes from `shale compile`, and runs under --qemu=MODEL if that is given.
 """
 
@@ -47,18 +49,22 @@ def seed_agrees(seed, flags):
     return all(are_close(found, expected, flags) for found, expected in zip(*both))
 
 
-def function_agrees(text, name, arguments, flags):
+def function_agrees(text, name, inputs, flags):
     variants = [[*flags, "--threads=1"], [*flags, "--threads=5"], ["--interpret"]]
-    (one,), (five,), (expected,) = (run(text, ["random"] * arguments, 1, ["-e", name, *f]) for f in variants)
+    (one,), (five,), (expected,) = (run(text, inputs, 1, ["-e", name, *f]) for f in variants)
     return one.tobytes() == five.tobytes() and are_close(one, expected, flags)
 
 
 def main(what, *flags):
     if what.endswith(".mlir"):
         text = Path(what).read_text()
-        functions = re.findall(r"func\.func @(\w+)\((.*)\) ->", text)
+        functions = re.findall(r"(?:// Inputs: (.*)\n)?func\.func @(\w+)\((.*)\) ->", text)
         assert functions
-        return [name for name, arguments in functions if not function_agrees(text, name, arguments.count("%"), flags)]
+        inputs = {
+            name: [f"random:{shape}" for shape in shapes.split()] or ["random"] * arguments.count("%")
+            for shapes, name, arguments in functions
+        }
+        return [name for name in inputs if not function_agrees(text, name, inputs[name], flags)]
     first, count = map(int, what.split(":"))
     return [seed for seed in range(first, first + count) if not seed_agrees(seed, flags)]
 

@@ -35,6 +35,7 @@ class Program:
         self.tensors = [self.source(self.shape(self.random.randint(1, 4)))]
         steps = [self.map] * 3 + [self.contract] * 2 + [self.window] * 2 + [self.reduce, self.normalise]
         steps += [self.pad, self.slice, self.expand, self.collapse, self.concat, self.gather, self.argmax]
+        steps += [self.collapse, self.flip]
         for _ in range(self.random.randint(1, 7)):
             x = self.tensors[-1] if self.random.random() < 0.8 else self.random.choice(self.tensors)
             y = self.random.choice(steps)(x)
@@ -230,6 +231,16 @@ class Program:
         body += f" to index\n%j = arith.remui %n, {size} : index\n%r = tensor.extract {x.name}[{indices}] : {x.type}\n"
         picks = self.operand(self.source, x.shape, self.some(x, 0.5))
         return self.generic(len(x.shape), [picks], [self.whole(self.empty(x.shape))], body + "linalg.yield %r : $")
+
+    def flip(self, x):
+        if not x.shape or 0 in x.shape:
+            return None
+        axis = self.random.randrange(len(x.shape))
+        body = "".join(f"%i{i} = linalg.index {i} : index\n" for i in range(len(x.shape)))
+        last = self.emit(f"arith.constant {x.shape[axis] - 1} : index")
+        indices = ", ".join("%j" if i == axis else f"%i{i}" for i in range(len(x.shape)))
+        body += f"%j = arith.subi {last}, %i{axis} : index\n%r = tensor.extract {x.name}[{indices}] : {x.type}\n"
+        return self.generic(len(x.shape), [self.whole(x)], [self.whole(self.empty(x.shape))], body + "linalg.yield %r : $")
 
     def pad(self, x):
         low, high = ([self.random.choice([0, 0, 1, 2]) for _ in x.shape] for _ in range(2))

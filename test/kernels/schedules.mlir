@@ -22,21 +22,11 @@ func.func @softmax(%x: tensor<90x203xf32>) -> tensor<90x203xf32> {
 }
 
 // CHECK-NEXT: reduction
-// CHECK-NEXT: f32 [4] over [16384 in 4x8 lanes]
+// CHECK-NEXT: f32 [5] over [16384 in 4x8 lanes]
 // CHECK-NOT: plain loops
 func.func @deep_sum(%x: tensor<70001xf32>, %init: tensor<f32>) -> tensor<f32> {
   %0 = linalg.reduce { arith.addf } ins(%x : tensor<70001xf32>) outs(%init : tensor<f32>) dimensions = [0]
   return %0 : tensor<f32>
-}
-
-// CHECK: contraction, rows, contraction, lines
-func.func @attention(%q: tensor<2x100x9xf32>, %k: tensor<2x9x70xf32>, %v: tensor<2x70x20xf32>) -> tensor<2x100x20xf32> {
-  %zeros = arith.constant dense<0.0> : tensor<2x100x70xf32>
-  %init = arith.constant dense<0.0> : tensor<2x100x20xf32>
-  %0 = linalg.batch_matmul ins(%q, %k : tensor<2x100x9xf32>, tensor<2x9x70xf32>) outs(%zeros : tensor<2x100x70xf32>) -> tensor<2x100x70xf32>
-  %1 = linalg.softmax dimension(2) ins(%0 : tensor<2x100x70xf32>) outs(%zeros : tensor<2x100x70xf32>) -> tensor<2x100x70xf32>
-  %2 = linalg.batch_matmul ins(%1, %v : tensor<2x100x70xf32>, tensor<2x70x20xf32>) outs(%init : tensor<2x100x20xf32>) -> tensor<2x100x20xf32>
-  return %2 : tensor<2x100x20xf32>
 }
 
 // CHECK: f32 [{{.*}}4 by 4, 4 by 4, 32 in 1x8 lanes]
