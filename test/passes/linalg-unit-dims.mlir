@@ -76,3 +76,19 @@ func.func @slices(%x: tensor<4x4xf32>, %i: index, %j: index) -> tensor<4x4xf32> 
   %1 = tensor.insert_slice %0 into %x[%j, 0] [1, 4] [1, 1] : tensor<1x4xf32> into tensor<4x4xf32>
   return %1 : tensor<4x4xf32>
 }
+
+// One step of a stride-2 window leaves the last element unread, which a plain loop over the taps could not.
+// CHECK-LABEL: @window_short_of_the_end
+// CHECK: linalg.generic {{.*}} ins(%arg0, %arg1 : tensor<3xi32>, tensor<2xi32>) outs(%arg2 : tensor<1xi32>)
+func.func @window_short_of_the_end(%x: tensor<3xi32>, %taps: tensor<2xi32>, %init: tensor<1xi32>) -> tensor<1xi32> {
+  %y = linalg.generic {
+      indexing_maps = [affine_map<(i, k) -> (i * 2 + k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>],
+      iterator_types = ["parallel", "reduction"]}
+      ins(%x, %taps : tensor<3xi32>, tensor<2xi32>) outs(%init : tensor<1xi32>) {
+  ^bb0(%a: i32, %w: i32, %sum: i32):
+    %product = arith.muli %a, %w : i32
+    %next = arith.addi %sum, %product : i32
+    linalg.yield %next : i32
+  } -> tensor<1xi32>
+  return %y : tensor<1xi32>
+}

@@ -1,4 +1,5 @@
 // Generates statements on memrefs, whose views alias each other.
+#include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/linalg/Structured.h"
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
@@ -52,6 +53,36 @@ void Writer::bufferLoop() {
     scf::buildParallel(b, lower, upper, steps, update);
   else
     scf::buildLoopNest(b, lower, upper, steps, update);
+}
+
+void Writer::affineLoop() {
+  Item buffer = anyBuffer();
+  if (buffer.rank() == 0 || buffer.isEmpty())
+    return;
+  Value operand = tame(buffer.element());
+  // Iterations read what earlier ones wrote.
+  auto someElement = [&] {
+    AffineExprs subscripts;
+    for (auto [dimension, length] : llvm::enumerate(buffer.lengths)) {
+      AffineExpr counter = AffineExpr::dim(context, dimension);
+      subscripts.push_back(
+          random.pick({counter, counter, counter.floorDiv(2), (counter + 1) % length, counter * -1 + (length - 1)}));
+    }
+    return AffineMap::get(context, buffer.rank(), 0, subscripts);
+  };
+  MixedList lower;
+  Lengths steps;
+  for (int64_t length : buffer.lengths) {
+    lower.push_back(mixed(random.oneIn(3) ? random.between(0, length) : 0));
+    steps.push_back(random.between(1, 2));
+  }
+  affine::buildLoopNest(b, lower, sizesFor(buffer.lengths), steps, [&](Builder &body, Values at) {
+    within(body, [&] {
+      Value element = b.create(affine::load, {buffer.value, someElement(), at});
+      b.create(affine::store, {combine(element, operand), buffer.value, someElement(), at});
+      return ValueList();
+    });
+  });
 }
 
 } // namespace shale::generator

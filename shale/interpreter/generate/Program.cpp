@@ -10,6 +10,11 @@ namespace shale::generator {
 
 Item Writer::add(Value value, ArrayRef<int64_t> lengths) { return scope.emplace_back(Item{value, Lengths(lengths)}); }
 
+void Writer::addLike(Values values, ArrayRef<Item> models) {
+  for (auto [value, model] : llvm::zip(values, models))
+    add(value, model.lengths);
+}
+
 std::optional<Item> Writer::find(function_ref<bool(const Item &)> test) {
   std::optional<Item> found;
   for (const Item &item : llvm::reverse(scope)) {
@@ -23,16 +28,22 @@ std::optional<Item> Writer::find(function_ref<bool(const Item &)> test) {
 }
 
 void Writer::statements(unsigned count) {
-  SmallVector<Statement> kinds = {&Writer::integerStatement, &Writer::integerStatement, &Writer::floatStatement,
-                                  &Writer::castStatement,    &Writer::affineStatement,  &Writer::complexStatement,
-                                  &Writer::rearrange,        &Writer::vectorPart,       &Writer::vectorArithmetic};
+  SmallVector<Statement> kinds = {
+      &Writer::integerStatement, &Writer::integerStatement,
+      &Writer::floatStatement,   &Writer::castStatement,
+      &Writer::affineStatement,  &Writer::complexStatement,
+      &Writer::rearrange,        &Writer::vectorPart,
+      &Writer::vectorArithmetic, random.pick({&Writer::basisStatement, &Writer::vectorLanes, &Writer::vectorProduct})};
   if (options.usesTensorsAndMemRefs)
     kinds.append({&Writer::tensorView, &Writer::tensorView, &Writer::tensorElement, &Writer::insertSlice, &Writer::pad,
                   &Writer::concat, &Writer::generic, &Writer::generic, &Writer::namedOp, &Writer::forall,
-                  &Writer::bufferView, &Writer::bufferElement, &Writer::bufferLoop, &Writer::transfer});
+                  &Writer::bufferView, &Writer::bufferElement, &Writer::bufferLoop, &Writer::transfer,
+                  random.pick({&Writer::reshape, &Writer::fromElements, &Writer::pack, &Writer::pack}),
+                  random.pick({&Writer::window, &Writer::twoResults}),
+                  random.pick({&Writer::onBuffers, &Writer::affineLoop, &Writer::vectorAccess})});
   if (depth < 3)
-    kinds.append(
-        {&Writer::loop, &Writer::conditional, random.pick({&Writer::whileLoop, &Writer::diamond, &Writer::call})});
+    kinds.append({&Writer::loop, &Writer::conditional,
+                  random.pick({&Writer::whileLoop, &Writer::indexSwitch, &Writer::diamond, &Writer::call})});
   // Rewrites need runs of related ops, so a kind often repeats.
   for (Statement kind = random.pick(kinds); count-- > 0; kind = random.oneIn(3) ? kind : random.pick(kinds))
     (this->*kind)();
@@ -89,8 +100,7 @@ void Writer::loop() {
   };
   Value lower = index(random.below(2)), upper = index(random.below(5)), step = index(random.between(1, 2));
   Op op = scf::buildFor(b, lower, upper, step, valuesOf(carried), body);
-  for (auto [result, model] : llvm::zip(op.results(), carried))
-    add(result, model.lengths);
+  addLike(op.results(), carried);
 }
 
 void Writer::whileLoop() {
@@ -109,16 +119,26 @@ void Writer::whileLoop() {
     return passed;
   };
   Op op = scf::buildWhile(b, inits, before, after);
-  for (auto [result, model] : llvm::zip(op.results().dropFront(), carried))
-    add(result, model.lengths);
+  addLike(op.results().dropFront(), carried);
 }
 
 void Writer::conditional() {
   SmallVector<Item> models = someCarried();
   auto branch = [&](Builder &inner) { return blockGiving(inner, models); };
   Op op = scf::buildIfElse(b, scalar(context.i1), branch, branch);
-  for (auto [result, model] : llvm::zip(op.results(), models))
-    add(result, model.lengths);
+  addLike(op.results(), models);
+}
+
+void Writer::indexSwitch() {
+  SmallVector<Item> models = someCarried();
+  Lengths cases = anyOrder(random.below(3));
+  auto op =
+      b.create(scf::indexSwitch, {indexBelow(3), cases, Values(valuesOf(models)).types(), {}, unsigned(cases.size())});
+  for (Region *region : op.regions()) {
+    Builder inner = b.atEnd(region->addBlock());
+    inner.create(scf::yield, {blockGiving(inner, models)});
+  }
+  addLike(op.results(), models);
 }
 
 void Writer::diamond() {
@@ -132,8 +152,7 @@ void Writer::diamond() {
   b.atEnd(side).create(cf::br, {&join, indirect});
   ValueList last = blockGiving(b.atEnd(join), models, join.arguments());
   b.atEnd(join).create(scf::yield, {last});
-  for (auto [result, model] : llvm::zip(op.results(), models))
-    add(result, model.lengths);
+  addLike(op.results(), models);
 }
 
 void Writer::call() {
@@ -152,8 +171,7 @@ void Writer::call() {
   indices = outerIndices;
   scope = std::move(outerScope);
   Op op = func::createCall(b, callee, arguments);
-  for (auto [result, model] : llvm::zip(op.results(), models))
-    add(result, model.lengths);
+  addLike(op.results(), models);
 }
 
 Op Writer::write() {

@@ -193,6 +193,18 @@ void Writer::affineStatement() {
                 : Value(b.create(affine::apply, {map, operands})));
 }
 
+void Writer::basisStatement() {
+  Lengths lengths(random.between(1, 3));
+  for (int64_t &length : lengths)
+    length = random.between(1, 4);
+  Value linear = affine::buildLinearize(b, positionIn(lengths), sizesFor(lengths), random.oneIn(2));
+  add(linear);
+  if (random.oneIn(2))
+    std::ranges::reverse(lengths);
+  for (Value part : b.create(affine::delinearize, {linear, sizesFor(lengths)}).results())
+    add(part);
+}
+
 void Writer::complexStatement() {
   Type type = ComplexType::get(context.f32);
   Value lhs = scalar(type), rhs = scalar(type);

@@ -177,81 +177,26 @@ void Writer::concat() {
   add(b.create(tensor::concat, {axis, inputs}), lengths);
 }
 
-void Writer::generic() {
-  Item first = anyTensor();
-  Type element = first.element();
-  unsigned loops = first.rank();
-  ValueList operands{first.value};
-  linalg::Maps maps{AffineMap::identity(context, loops)};
-  auto someLoops = [&](int64_t oneDroppedIn) {
-    SmallVector<int64_t> kept;
-    for (int64_t loop = 0; loop < loops; ++loop)
-      if (!random.oneIn(oneDroppedIn))
-        kept.insert(random.oneIn(4) ? kept.begin() : kept.end(), loop);
-    maps.push_back(AffineMap::ofDims(context, loops, kept));
-    return Lengths(maps.back().permute(ArrayRef(first.lengths)));
-  };
-  for (int64_t more = random.below(3); more > 0; --more)
-    operands.push_back(tensor(someLoops(4), element).value);
-  Lengths lengths = someLoops(5);
-  bool reduces = lengths.size() < loops, readsInit = reduces || random.oneIn(4);
-  Value init = readsInit || random.oneIn(4) ? tensor(lengths, element).value : emptyTensor(lengths, element);
-  linalg::Iterators iterators;
-  for (unsigned loop = 0; loop < loops; ++loop)
-    iterators.push_back(maps.back().usesDim(loop) ? linalg::Iterator::Parallel : linalg::Iterator::Reduction);
-
-  bool sums = reduces && !random.oneIn(3);
-  auto compute = [&](Values elements) {
-    Value value = elements[0];
-    for (Value other : elements.dropFront().dropBack())
-      value = combine(value, other);
-    if (loops > 0 && random.oneIn(5)) {
-      Value position = arith::convert(b, b.create(linalg::index, {random.below(loops)}), context.i8);
-      value = combine(value, arith::convert(b, position, element));
-    }
-    if (reduces)
-      return arith::combine(b,
-                            element.isFloat() ? (sums ? arith::AtomicKind::AddF : arith::AtomicKind::MaximumF)
-                                              : (sums ? arith::AtomicKind::AddI : arith::AtomicKind::MaxS),
-                            value, elements.back());
-    return readsInit ? combine(value, elements.back()) : value;
-  };
-  Value result = linalg::buildGeneric(b, operands, init, maps, iterators, [&](Builder &body, Values elements) {
-    return within(body, [&] { return ValueList{compute(elements)}; });
-  });
-  if (sums)
-    result = linalg::buildPointwise(b, result, result, [&](Builder &body, Values elements) {
-      return within(body, [&] { return ValueList{clamped(elements[0])}; });
-    });
-  add(result, lengths);
+void Writer::reshape() {
+  Item source = anyTensor();
+  Lengths lengths(llvm::reverse(source.lengths));
+  if (random.oneIn(2))
+    lengths = {product(lengths)};
+  if (lengths.empty())
+    return;
+  MixedList sizes = sizesFor(lengths);
+  Value shape = b.create(tensor::fromElements,
+                         {b.materialize(sizes), TensorType::get(Size(int64_t(sizes.size())), context.index)});
+  add(b.create(tensor::reshape, {source.value, shape, TensorType::get(staticsOf(sizes), source.element())}), lengths);
 }
 
-void Writer::namedOp() {
-  Item first = anyTensor();
-  Type element = first.element();
-  Lengths lengths = first.lengths;
-  if (first.rank() == 2 && random.oneIn(2)) {
-    lengths[1] = random.pick({0, 1, 3, 8, 19});
-    Value rhs = tensor({first.lengths[1], lengths[1]}, element).value;
-    Type exact = TensorType::get(asShape(lengths), element);
-    Value init = shaped::castTo(b, tensor(lengths, element).value, exact);
-    add(clamped(b.create(linalg::matmul, {.inputs = {first.value, rhs}, .inits = init, .outputs = {exact}})), lengths);
-  } else if (first.type().hasStaticShape() && random.oneIn(2)) {
-    add(combine(first.value, tensorOfType(first)), lengths);
-  } else if (first.rank() >= 2) {
-    SmallVector<int64_t> order = llvm::to_vector(llvm::seq<int64_t>(first.rank()));
-    std::rotate(order.begin(), order.begin() + random.below(first.rank()), order.end());
-    AffineMap permutation = AffineMap::permutation(context, order);
-    Value init = tensor::createEmpty(b, permutation.permute(ArrayRef(shaped::sizesOf(b, first.value))), element);
-    add(b.create(linalg::transpose, {first.value, init, order, {init.type()}}), permutation.permute(ArrayRef(lengths)));
-  } else {
-    MixedList sizes = shaped::sizesOf(b, first.value);
-    int64_t at = random.below(first.rank() + 1), length = random.below(4);
-    sizes.insert(sizes.begin() + at, mixed(length));
-    lengths.insert(lengths.begin() + at, length);
-    Value init = tensor::createEmpty(b, sizes, element);
-    add(b.create(linalg::broadcast, {first.value, init, {at}, {init.type()}}), lengths);
-  }
+void Writer::fromElements() {
+  Lengths lengths(random.below(3), random.between(1, 2));
+  Type element = anyElement();
+  ValueList elements;
+  for (int64_t count = product(lengths); count > 0; --count)
+    elements.push_back(tame(element));
+  add(b.create(tensor::fromElements, {elements, TensorType::get(asShape(lengths), element)}), lengths);
 }
 
 void Writer::forall() {

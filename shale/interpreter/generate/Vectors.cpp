@@ -38,8 +38,7 @@ void Writer::rearrange() {
   auto type = [&] { return VectorType::get(asShape(lengths), source.element()); };
   int64_t choice = random.below(4);
   if (choice == 0 && source.rank() >= 2) {
-    SmallVector<int64_t> order = llvm::to_vector(llvm::seq<int64_t>(source.rank()));
-    std::swap(order[random.below(source.rank())], order[0]);
+    SmallVector<int64_t> order = anyOrder(source.rank());
     lengths = Lengths(AffineMap::permutation(context, order).permute(ArrayRef(lengths)));
     add(b.create(vector::transpose, {source.value, order, type()}), lengths);
   } else if (choice == 1 && source.rank() >= 1) {
@@ -118,33 +117,50 @@ void Writer::vectorArithmetic() {
   }
 }
 
-void Writer::transfer() {
-  Item base = random.oneIn(2) ? anyTensor() : anyBuffer();
-  if (base.isEmpty() || (base.type().isMemRef() && base.type().cast<MemRefType>().layout()))
+void Writer::vectorLanes() {
+  Item source = anyVector();
+  Lengths lengths = source.lengths;
+  if (lengths.empty())
     return;
-  Lengths lengths(random.between(base.rank() > 0, std::min(2U, base.rank())));
-  ValueList position = positionIn(ArrayRef(base.lengths).drop_back(lengths.size()));
-  SmallVector<Attr> inBounds;
-  for (auto [length, available] : llvm::zip(lengths, ArrayRef(base.lengths).take_back(lengths.size()))) {
-    int64_t offset = random.oneIn(2) ? 0 : random.below(available);
-    length = available <= 6 && random.oneIn(2) ? available : random.between(1, 5);
-    position.push_back(index(offset));
-    inBounds.push_back(IntegerAttr::getBool(context, offset + length <= available && random.oneIn(2)));
+  if (random.oneIn(3) && source.type().elementCount().value() <= 8) {
+    Types lanes(source.type().elementCount().value(), source.element());
+    ValueList elements = b.create(vector::toElements, {source.value, lanes}).results().toList();
+    if (random.oneIn(2))
+      elements[random.below(elements.size())] = random.pick(elements);
+    add(b.create(vector::fromElements, {elements, source.type()}), lengths);
+  } else if (lengths.back() % 2 == 0 && random.oneIn(2)) {
+    lengths.back() /= 2;
+    for (Value half : b.create(vector::deinterleave, {source.value}).results())
+      add(half, lengths);
+  } else {
+    lengths.back() *= 2;
+    add(b.create(vector::interleave, {source.value, like(source)}), lengths);
   }
-  AffineMap map = AffineMap::minorIdentity(context, base.rank(), lengths.size());
-  ArrayAttr bounds = ArrayAttr::get(context, inBounds);
-  Value lanes = !lengths.empty() && random.oneIn(3) ? mask(lengths) : Value();
+}
+
+void Writer::vectorProduct() {
+  Type element = anyElement();
+  int64_t rows = random.between(1, 3), columns = random.between(1, 4), depth = random.between(1, 3);
+  Item total = vector({rows, columns}, element);
   if (random.oneIn(2)) {
-    Type type = VectorType::get(asShape(lengths), base.element());
-    add(b.create(vector::transferRead, {base.value, position, tame(base.element()), map, bounds, type, lanes}),
-        lengths);
+    Value lhs = vector({rows}, element).value, rhs = vector({columns}, element).value;
+    add(clamped(b.create(vector::outerProduct, {lhs, rhs, total.value, vector::Combiner::Add, total.type()})),
+        total.lengths);
     return;
   }
-  Type updated = base.type().isTensor() ? base.type() : Type();
-  Op write = b.create(vector::transferWrite,
-                      {vector(lengths, base.element()).value, base.value, position, map, bounds, lanes, updated});
-  if (updated)
-    add(write, base.lengths);
+  SmallVector<Attr> maps, iterators;
+  ValueList factors;
+  for (int64_t outer : {0, 1}) {
+    AffineMap map = AffineMap::ofDims(context, 3, random.oneIn(2) ? Lengths{outer, 2} : Lengths{2, outer});
+    maps.push_back(map);
+    factors.push_back(vector(map.permute(ArrayRef<int64_t>{rows, columns, depth}), element).value);
+  }
+  maps.push_back(AffineMap::ofDims(context, 3, {0, 1}));
+  for (vector::Iterator kind : {vector::Iterator::Parallel, vector::Iterator::Parallel, vector::Iterator::Reduction})
+    iterators.push_back(vector::iteratorAttr.get<Attr>(context, {}, {int64_t(kind)}));
+  add(clamped(b.create(vector::contract, {factors[0], factors[1], total.value, ArrayAttr::get(context, maps),
+                                          ArrayAttr::get(context, iterators), vector::Combiner::Add})),
+      total.lengths);
 }
 
 } // namespace shale::generator

@@ -49,11 +49,13 @@ private:
   SmallVector<Item> someCarried();
   Value like(const Item &model);
   Item add(Value value, ArrayRef<int64_t> lengths = {});
+  void addLike(Values values, ArrayRef<Item> models);
   /// Favours the newest.
   std::optional<Item> find(function_ref<bool(const Item &)> test);
   void loop();
   void whileLoop();
   void conditional();
+  void indexSwitch();
   void diamond();
   void call();
 
@@ -77,6 +79,7 @@ private:
   void floatStatement();
   void castStatement();
   void affineStatement();
+  void basisStatement();
   void complexStatement();
 
   // Tensors.cpp
@@ -95,15 +98,26 @@ private:
   void insertSlice();
   void pad();
   void concat();
+  void reshape();
+  void fromElements();
+  void forall();
+
+  // Structured.cpp
+  SmallVector<int64_t> anyOrder(unsigned rank);
   void generic();
   void namedOp();
-  void forall();
+  /// A convolution or a pooling.
+  void window();
+  void twoResults();
+  void pack();
+  void onBuffers();
 
   // Memory.cpp
   Item anyBuffer();
   void bufferView();
   void bufferElement();
   void bufferLoop();
+  void affineLoop();
 
   // Vectors.cpp
   Item vector(ArrayRef<int64_t> lengths, Type element);
@@ -112,7 +126,12 @@ private:
   void rearrange();
   void vectorPart();
   void vectorArithmetic();
+  void vectorLanes();
+  void vectorProduct();
+
+  // VectorMemory.cpp
   void transfer();
+  void vectorAccess();
 
   Context &context;
   const Options &options;

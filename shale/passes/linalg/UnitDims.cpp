@@ -49,6 +49,16 @@ bool isCollapsible(Type type) {
                                : type.is<TensorType>() && !type.cast<TensorType>().encoding();
 }
 
+/// A window need not reach the end of its operand, but a plain loop must. Losing loops may turn one into the other.
+bool keepsSizesAgreeing(Structured op, const Use &operand, const SmallBitVector &unitLoops) {
+  Sizes loops = shaped::without(op.staticLoopSizes(), unitLoops);
+  AffineMap before = op.map(operand), after = before.dropDims(unitLoops);
+  for (auto [was, is, size] : llvm::zip(before.results(), after.results(), operand.get().type().shape()))
+    if (is.isDim() && !was.isDim() && (size.isDynamic() || size != loops[is.position()]))
+      return false;
+  return true;
+}
+
 void dropUnitLoops(Structured op, Rewriter &rewriter, bool usesSlices) {
   SmallBitVector unitLoops(op.numLoops());
   for (auto [loop, source] : llvm::enumerate(op.loopSources()))
@@ -61,7 +71,7 @@ void dropUnitLoops(Structured op, Rewriter &rewriter, bool usesSlices) {
     SmallBitVector dropped(map.numResults());
     for (unsigned dimension : llvm::seq(map.numResults()))
       dropped[dimension] = type.size(dimension) == 1 && map.result(dimension).isConstant(0);
-    if (dropped.any() && !isCollapsible(type))
+    if ((dropped.any() && !isCollapsible(type)) || !keepsSizesAgreeing(op, operand, unitLoops))
       return;
     operands.add(operand.get(), map.dropResults(dropped), op.argument(operand));
     reductions.push_back({dropped, usesSlices});
