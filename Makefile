@@ -54,9 +54,15 @@ lint: test-programs
 format: setup
 	clang-format-22 -i $(SOURCES)
 
+FUZZ_PROGRAMS ?= 100000
+FUZZ_SECONDS ?= 1200
 fuzz: setup
+	scripts/install-dependencies mlir-22-tools libmlir-22-dev
+	cmake --preset release --log-level=WARNING
+	cmake --build --preset release --target shale shale-opt shale-properties
 	cmake --preset fuzz --log-level=WARNING
-	cmake --build --preset fuzz --target fuzz
+	cmake --build --preset fuzz --target shale-properties shale-fuzz-Text shale-fuzz-Bytecode
+	test/fuzz/run build build-fuzz $(FUZZ_PROGRAMS) $(FUZZ_SECONDS)
 
 docs: build
 	$(BUILD)/bin/shale-opt --print-reference >docs/reference.md

@@ -27,9 +27,6 @@ foreach(name dialect embedding)
   set_tests_properties(example-${name} PROPERTIES FIXTURES_REQUIRED installed)
 endforeach()
 
-# `make fuzz` builds this. Each fuzzer adds the target that runs it as a dependency.
-add_custom_target(fuzz)
-
 add_executable(shale-properties property/Main.cpp)
 target_link_libraries(shale-properties PRIVATE shale_tools shale_all)
 
@@ -41,23 +38,7 @@ if(SHALE_PYTHON)
   set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()
 
-set(SHALE_FUZZ_PROGRAMS 100000 CACHE STRING "How many programs `make fuzz` generates")
-math(EXPR native_programs "${SHALE_FUZZ_PROGRAMS} / 5")
-set(runner_libraries ${LLVM_LIBRARY_DIR}/libmlir_runner_utils.so,${LLVM_LIBRARY_DIR}/libmlir_c_runner_utils.so)
-add_custom_target(fuzz-programs USES_TERMINAL DEPENDS shale
-  COMMAND shale-properties --count ${SHALE_FUZZ_PROGRAMS} --skip native
-  COMMAND shale-properties --count ${native_programs} native
-  COMMAND ${CMAKE_COMMAND} -E env "PATH=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}:$ENV{PATH}"
-          python3 ${CMAKE_CURRENT_SOURCE_DIR}/property/runner.py 1000
-          mlir-runner-22 --entry-point-result=void --shared-libs=${runner_libraries})
-add_dependencies(fuzz fuzz-programs)
-
-set(SHALE_FUZZ_SECONDS 1200 CACHE STRING "How long `make fuzz` runs each reader's fuzzer")
-add_custom_target(fuzz-seeds COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seed.py $<TARGET_FILE:shale-opt> corpus)
 foreach(reader Text Bytecode)
   add_executable(shale-fuzz-${reader} fuzz/${reader}.cpp fuzz/Main.cpp)
   target_link_libraries(shale-fuzz-${reader} PRIVATE shale_ir LLVMSupport -fsanitize=fuzzer -Wl,--wrap=main)
-  add_custom_target(fuzz-${reader} USES_TERMINAL DEPENDS fuzz-seeds
-                    COMMAND shale-fuzz-${reader} -max_total_time=${SHALE_FUZZ_SECONDS} -max_len=4096 corpus/${reader})
-  add_dependencies(fuzz fuzz-${reader})
 endforeach()
