@@ -1,6 +1,7 @@
 // The worklist drivers.
 #include "shale/rewrite/Greedy.h"
 
+#include "shale/rewrite/Cycles.h"
 #include "shale/rewrite/RegionCleanup.h"
 
 namespace shale {
@@ -127,6 +128,8 @@ private:
   void collect(Op parent) {
     for (Region *region : parent.regions()) {
       needsCleanup |= !region->empty() && (!region->hasOneBlock() || parent.has(GraphRegions));
+      if (region->hasOneBlock() && (parent.def().traits & (GraphRegions | Unregistered)))
+        findCyclicOps(region->front(), cyclic);
       for (Block &block : region->blocks()) {
         for (Op op : block.ops()) {
           if (options.mergesConstants && op.has(ConstantLike) && mergeConstant(op))
@@ -148,6 +151,7 @@ private:
   void collect() {
     worklist.clear();
     postponed.clear();
+    cyclic.clear();
     collect(root);
     if (options.topDown)
       std::reverse(worklist.begin(), worklist.end());
@@ -164,6 +168,8 @@ private:
   bool rewrite(Op op) {
     if (isDead(op))
       return rewriter.erase(op);
+    if (cyclic.contains(op))
+      return false;
     // An op that folded in place is queued again, and meets the patterns only once it folds no further.
     return (options.folds && rewriter.tryFold(op)) || applyPatterns(op, patterns, rewriter);
   }
@@ -201,6 +207,8 @@ private:
   bool needsCleanup = false;
   bool isCycling = false;
   std::vector<Op> worklist, postponed;
+  /// They are left as they are, so that no fold or pattern need expect to meet an op again among its own producers.
+  DenseSet<Op> cyclic;
   SideTable<State> states;
   llvm::SmallDenseMap<std::tuple<Block *, const OpDef *, Attr, Type>, Op, 32> constants;
 };

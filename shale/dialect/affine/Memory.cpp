@@ -10,12 +10,12 @@ namespace {
 
 /// `%memref[subscripts]`, whose memref is resolved once its type has been read.
 struct ParsedAccess {
-  ParsedAccess(Parser &p, OpState &state, FieldId mapField) : memref(p.operand()) {
-    state.set(mapField, p.affineMapOfValues(inputs));
+  ParsedAccess(Parser &parser, OpState &state, FieldId mapField) : memref(parser.operand()) {
+    state.set(mapField, parser.affineMapOfValues(inputs));
   }
-  Type finish(Parser &p, OpState &state, FieldId memrefField, FieldId inputsField) const {
-    Type type = p.type<MemRefType>("a ranked memref type");
-    state.add(memrefField, p.resolve(memref, type));
+  Type finish(Parser &parser, OpState &state, FieldId memrefField, FieldId inputsField) const {
+    Type type = parser.type<MemRefType>("a ranked memref type");
+    state.add(memrefField, parser.resolve(memref, type));
     state.add(inputsField, inputs);
     return type;
   }
@@ -24,26 +24,26 @@ struct ParsedAccess {
   ValueList inputs;
 };
 
-Printer &operator<<(Printer &p, const Access &access) {
-  return (p << access.memref << '[').affineMapOfValues(access.map, access.inputs) << ']';
+Printer &operator<<(Printer &printer, const Access &access) {
+  return (printer << access.memref << '[').affineMapOfValues(access.map, access.inputs) << ']';
 }
 
 /// From the memref on. Returns the type of the value that is loaded or stored.
-template <typename View> Type parseLoadOrStore(Parser &p, OpState &state) {
-  ParsedAccess access(p, state, View::mapField);
-  p.attrDict(state);
-  p.expect(":");
-  Type memref = access.finish(p, state, View::memrefField, View::inputsField);
+template <typename View> Type parseLoadOrStore(Parser &parser, OpState &state) {
+  ParsedAccess access(parser, state, View::mapField);
+  parser.attrDict(state);
+  parser.expect(":");
+  Type memref = access.finish(parser, state, View::memrefField, View::inputsField);
   if (&state.def == &load || &state.def == &store)
     return memref.element();
-  p.expect(",");
-  return p.type<VectorType>("a vector type");
+  parser.expect(",");
+  return parser.type<VectorType>("a vector type");
 }
 
-template <typename View> void printLoadOrStore(View op, Printer &p, Type accessed) {
-  (p << Access{op.memref(), op.map(), op.inputs()}).attrDict(op, View::mapField) << " : " << op.memref().type();
+template <typename View> void printLoadOrStore(View op, Printer &printer, Type accessed) {
+  (printer << Access{op.memref(), op.map(), op.inputs()}).attrDict(op, View::mapField) << " : " << op.memref().type();
   if (op.is(vectorLoad, vectorStore))
-    p << ", " << accessed;
+    printer << ", " << accessed;
 }
 
 void verifyAccess(Op op, const Access &access) {
@@ -67,8 +67,8 @@ template <typename View> void verifyLoadOrStore(View op, Type accessed) {
 
 OpSpec loadLike(StringRef name, bool isVector) {
   return {.name = name,
-          .parse = [](Parser &p, OpState &state) { state.resultTypes = {parseLoadOrStore<Load>(p, state)}; },
-          .print = [](Load op, Printer &p) { printLoadOrStore(op, p << ' ', op.result().type()); },
+          .parse = [](Parser &parser, OpState &state) { state.resultTypes = {parseLoadOrStore<Load>(parser, state)}; },
+          .print = [](Load op, Printer &printer) { printLoadOrStore(op, printer << ' ', op.result().type()); },
           .infer = [](OpState &state) { state.resultTypes = {state.get(Load::memrefField).front().type().element()}; },
           .verify = [](Load op) { verifyLoadOrStore(op, op.result().type()); },
           .fold = isVector ? nullptr : Hook<Folded(Op)>(foldLoad),
@@ -80,35 +80,37 @@ OpSpec storeLike(StringRef name, bool isVector) {
   return {
       .name = name,
       .parse =
-          [](Parser &p, OpState &state) {
-            OperandRef value = p.operand();
-            p.expect(",");
-            state.add(Store::valueField, p.resolve(value, parseLoadOrStore<Store>(p, state)));
+          [](Parser &parser, OpState &state) {
+            OperandRef value = parser.operand();
+            parser.expect(",");
+            state.add(Store::valueField, parser.resolve(value, parseLoadOrStore<Store>(parser, state)));
           },
-      .print = [](Store op, Printer &p) { printLoadOrStore(op, p << ' ' << op.value() << ", ", op.value().type()); },
+      .print = [](Store op,
+                  Printer &printer) { printLoadOrStore(op, printer << ' ' << op.value() << ", ", op.value().type()); },
       .verify = [](Store op) { verifyLoadOrStore(op, op.value().type()); },
       .foldInPlace = isVector ? nullptr : Hook<bool(Op)>(foldMemRefCasts),
       .simplify = {composeInputs}};
 }
 
-void parsePrefetch(Parser &p, OpState &state) {
-  ParsedAccess access(p, state, Prefetch::mapField);
-  p.expect(",");
-  state.setNumber(Prefetch::isWriteField, p.oneOf({"read", "write"}));
-  p.expect(",", "locality", "<");
-  p.field(state, Prefetch::localityField);
-  p.expect(">", ",");
-  state.setNumber(Prefetch::isDataCacheField, p.oneOf({"instr", "data"}));
-  p.attrDict(state);
-  p.expect(":");
-  access.finish(p, state, Prefetch::memrefField, Prefetch::inputsField);
+void parsePrefetch(Parser &parser, OpState &state) {
+  ParsedAccess access(parser, state, Prefetch::mapField);
+  parser.expect(",");
+  state.setNumber(Prefetch::isWriteField, parser.oneOf({"read", "write"}));
+  parser.expect(",", "locality", "<");
+  parser.field(state, Prefetch::localityField);
+  parser.expect(">", ",");
+  state.setNumber(Prefetch::isDataCacheField, parser.oneOf({"instr", "data"}));
+  parser.attrDict(state);
+  parser.expect(":");
+  access.finish(parser, state, Prefetch::memrefField, Prefetch::inputsField);
 }
 
-void printPrefetch(Prefetch op, Printer &p) {
-  p << ' ' << accessesOf(op).front() << (op.isWrite() ? ", write" : ", read") << ", locality<" << op.locality()
-    << (op.isDataCache() ? ">, data" : ">, instr");
-  p.attrDict(op, {Prefetch::mapField, Prefetch::isWriteField, Prefetch::localityField, Prefetch::isDataCacheField});
-  p << " : " << op.memref().type();
+void printPrefetch(Prefetch op, Printer &printer) {
+  printer << ' ' << accessesOf(op).front() << (op.isWrite() ? ", write" : ", read") << ", locality<" << op.locality()
+          << (op.isDataCache() ? ">, data" : ">, instr");
+  printer.attrDict(op,
+                   {Prefetch::mapField, Prefetch::isWriteField, Prefetch::localityField, Prefetch::isDataCacheField});
+  printer << " : " << op.memref().type();
 }
 
 /// A DMA op's first field is its operands, and each of the others is the map of an access.
@@ -116,20 +118,20 @@ SmallVector<FieldId, 3> dmaMaps(const OpDef &def) {
   return llvm::map_to_vector<3>(def.fields.drop_front(), [&](const Field &field) { return def.idOf(field); });
 }
 
-void parseDma(Parser &p, OpState &state) {
+void parseDma(Parser &parser, OpState &state) {
   SmallVector<ParsedAccess, 3> accesses;
   for (FieldId map : dmaMaps(state.def)) {
-    accesses.emplace_back(p, state, map);
-    p.expect(",");
+    accesses.emplace_back(parser, state, map);
+    parser.expect(",");
   }
-  OperandRefs counts = p.operands();
-  p.accept(",");
-  p.attrDict(state);
+  OperandRefs counts = parser.operands();
+  parser.accept(",");
+  parser.attrDict(state);
   for (ParsedAccess &access : accesses) {
-    p.expect(&access == accesses.begin() ? ":" : ",");
-    access.finish(p, state, DmaStart::allField, DmaStart::allField);
+    parser.expect(&access == accesses.begin() ? ":" : ",");
+    access.finish(parser, state, DmaStart::allField, DmaStart::allField);
   }
-  state.add(DmaStart::allField, p.resolve(counts, p.context.index));
+  state.add(DmaStart::allField, parser.resolve(counts, parser.context.index));
 }
 
 size_t accessOperandCount(Op op) {
@@ -139,11 +141,11 @@ size_t accessOperandCount(Op op) {
   return count;
 }
 
-void printDma(Op op, Printer &p) {
+void printDma(Op op, Printer &printer) {
   SmallVector<Access, 3> accesses = accessesOf(op);
-  (p << ' ').commaList(accesses, [&](const Access &access) { p << access; });
-  (p << ", " << op.operands().dropFront(accessOperandCount(op)) << " : ")
-      .commaList(accesses, [&](const Access &access) { p << access.memref.type(); });
+  (printer << ' ').commaList(accesses, [&](const Access &access) { printer << access; });
+  (printer << ", " << op.operands().dropFront(accessOperandCount(op)) << " : ")
+      .commaList(accesses, [&](const Access &access) { printer << access.memref.type(); });
 }
 
 void verifyDma(Op op) {

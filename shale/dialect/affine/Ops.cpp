@@ -10,21 +10,21 @@ namespace shale::affine {
 namespace {
 
 /// `(%i)[%n]`.
-ValueList parseInputs(Parser &p, OpState &state, AffineMap map) {
-  OperandRefs inputs = p.operands("(", ")");
+ValueList parseInputs(Parser &parser, OpState &state, AffineMap map) {
+  OperandRefs inputs = parser.operands("(", ")");
   size_t dims = inputs.size();
-  inputs.append(p.optionalOperands("[", "]"));
+  inputs.append(parser.optionalOperands("[", "]"));
   // Only their total has to fit an affine.min or affine.max.
   if ((dims != map.numDims() && &state.def != &min && &state.def != &max) || inputs.size() != map.numInputs())
     fail(state.location, "expected ", counted(map.numDims(), "dimension"), " and ", counted(map.numSymbols(), "symbol"),
          ", but found ", dims, " and ", inputs.size() - dims);
-  return p.resolve(inputs, p.context.index);
+  return parser.resolve(inputs, parser.context.index);
 }
 
-void printInputs(Printer &p, unsigned numDims, Values inputs) {
-  p << '(' << inputs.takeFront(numDims) << ')';
+void printInputs(Printer &printer, unsigned numDims, Values inputs) {
+  printer << '(' << inputs.takeFront(numDims) << ')';
   if (inputs.size() > numDims)
-    p << '[' << inputs.dropFront(numDims) << ']';
+    printer << '[' << inputs.dropFront(numDims) << ']';
 }
 
 void requireBound(Op op, AffineMap map, Values inputs) {
@@ -32,16 +32,16 @@ void requireBound(Op op, AffineMap map, Values inputs) {
   requireAffine(op, inputs.takeFront(map.numDims()), inputs.dropFront(map.numDims()));
 }
 
-void parseApply(Parser &p, OpState &state) {
-  auto map = p.attribute<AffineMap>("an affine map");
+void parseApply(Parser &parser, OpState &state) {
+  auto map = parser.attribute<AffineMap>("an affine map");
   state.set(Apply::mapField, map);
-  state.add(Apply::inputsField, parseInputs(p, state, map));
-  p.attrDict(state);
+  state.add(Apply::inputsField, parseInputs(parser, state, map));
+  parser.attrDict(state);
 }
 
-void printApply(Apply op, Printer &p) {
-  printInputs(p << ' ' << op.map(), op.map().numDims(), op.inputs());
-  p.attrDict(op, Apply::mapField);
+void printApply(Apply op, Printer &printer) {
+  printInputs(printer << ' ' << op.map(), op.map().numDims(), op.inputs());
+  printer.attrDict(op, Apply::mapField);
 }
 
 void verifyApply(Apply op) {
@@ -76,59 +76,59 @@ OpSpec applyLike(StringRef name, Hook<Folded(Op)> fold, Hook<bool(Op)> foldInPla
           .simplify = std::move(patterns)};
 }
 
-void parseBound(Parser &p, OpState &state, StringRef combiner, FieldId mapField, FieldId inputsField) {
-  bool combines = p.accept(combiner);
-  Location where = p.location();
-  if (p.atOperand()) {
-    state.add(inputsField, p.value(p.context.index));
-    return state.set(mapField, AffineMap::get(0, 1, AffineExpr::symbol(p.context, 0)));
+void parseBound(Parser &parser, OpState &state, StringRef combiner, FieldId mapField, FieldId inputsField) {
+  bool combines = parser.accept(combiner);
+  Location where = parser.location();
+  if (parser.atOperand()) {
+    state.add(inputsField, parser.value(parser.context.index));
+    return state.set(mapField, AffineMap::get(0, 1, AffineExpr::symbol(parser.context, 0)));
   }
-  Attr bound = p.attribute(p.context.index);
+  Attr bound = parser.attribute(parser.context.index);
   if (auto number = bound.as<IntegerAttr>())
-    return state.set(mapField, AffineMap::constant(p.context, number.signedValue()));
+    return state.set(mapField, AffineMap::constant(parser.context, number.signedValue()));
   auto map = bound.as<AffineMap>();
   if (!map)
     fail(where, "expected a number, a value or an affine map as a bound, but found ", bound);
   if (map.numResults() > 1 && !combines)
     fail(where, "expected '", combiner, "' before a bound with several results");
   state.set(mapField, map);
-  state.add(inputsField, parseInputs(p, state, map));
+  state.add(inputsField, parseInputs(parser, state, map));
 }
 
-void printBound(Printer &p, StringRef combiner, AffineMap map, Values inputs) {
+void printBound(Printer &printer, StringRef combiner, AffineMap map, Values inputs) {
   if (map.numResults() == 1 && map.numInputs() == 0 && map.result(0).isConstant())
-    p << map.result(0).value();
+    printer << map.result(0).value();
   else if (map.numResults() == 1 && map.numDims() == 0 && map.numSymbols() == 1 && map.result(0).isSymbol())
-    p << inputs.front();
+    printer << inputs.front();
   else
-    printInputs(p << (map.numResults() == 1 ? "" : combiner) << map, map.numDims(), inputs);
+    printInputs(printer << (map.numResults() == 1 ? "" : combiner) << map, map.numDims(), inputs);
 }
 
-void parseFor(Parser &p, OpState &state) {
-  RegionArguments arguments{p.argument()};
-  arguments[0].type = p.context.index;
-  p.expect("=");
-  parseBound(p, state, "max", For::lowerMapField, For::lowerInputsField);
-  p.expect("to");
-  parseBound(p, state, "min", For::upperMapField, For::upperInputsField);
-  Location where = p.location();
-  int64_t step = p.accept("step") ? p.integer() : 1;
+void parseFor(Parser &parser, OpState &state) {
+  RegionArguments arguments{parser.argument()};
+  arguments[0].type = parser.context.index;
+  parser.expect("=");
+  parseBound(parser, state, "max", For::lowerMapField, For::lowerInputsField);
+  parser.expect("to");
+  parseBound(parser, state, "min", For::upperMapField, For::upperInputsField);
+  Location where = parser.location();
+  int64_t step = parser.accept("step") ? parser.integer() : 1;
   if (step < 0)
     fail(where, "expected a positive step, but found ", step);
   state.setNumber(For::stepField, step);
-  cf::parseCarried(p, state, "iter_args", For::initsField, arguments);
-  p.body(state, arguments);
-  p.attrDict(state);
+  cf::parseCarried(parser, state, "iter_args", For::initsField, arguments);
+  parser.body(state, arguments);
+  parser.attrDict(state);
 }
 
-void printFor(For op, Printer &p) {
-  printBound((p << ' ').argument(op.counter(), {}, false) << " = ", "max ", op.lowerMap(), op.lowerInputs());
-  printBound(p << " to ", "min ", op.upperMap(), op.upperInputs());
+void printFor(For op, Printer &printer) {
+  printBound((printer << ' ').argument(op.counter(), {}, false) << " = ", "max ", op.lowerMap(), op.lowerInputs());
+  printBound(printer << " to ", "min ", op.upperMap(), op.upperInputs());
   if (op.step() != 1)
-    p << " step " << op.step();
-  cf::printCarried(p, "iter_args", op.carried(), op.inits());
-  (p << ' ').region(op.body(), {.entryArguments = false, .terminators = op.numResults() != 0});
-  p.attrDict(op, {For::lowerMapField, For::upperMapField, For::stepField});
+    printer << " step " << op.step();
+  cf::printCarried(printer, "iter_args", op.carried(), op.inits());
+  (printer << ' ').region(op.body(), {.entryArguments = false, .terminators = op.numResults() != 0});
+  printer.attrDict(op, {For::lowerMapField, For::upperMapField, For::stepField});
 }
 
 void verifyFor(For op) {
@@ -150,72 +150,73 @@ SmallVector<AffineMap> splitGroups(AffineMap map, DenseAttr groups) {
 }
 
 /// `(0, max(%i, %j))`.
-void parseGroups(Parser &p, OpState &state, StringRef combiner, FieldId mapField, FieldId groupsField) {
+void parseGroups(Parser &parser, OpState &state, StringRef combiner, FieldId mapField, FieldId groupsField) {
   ValueList dims, symbols;
   AffineExprs results;
   SmallVector<int64_t> counts;
-  auto result = [&] { results.push_back(p.affineExprOfValues(dims, symbols)); };
-  p.list("(", ")", [&] {
+  auto result = [&] { results.push_back(parser.affineExprOfValues(dims, symbols)); };
+  parser.list("(", ")", [&] {
     size_t before = results.size();
-    if (p.accept(combiner))
-      p.list("(", ")", result);
+    if (parser.accept(combiner))
+      parser.list("(", ")", result);
     else
       result();
     counts.push_back(static_cast<int64_t>(results.size() - before));
   });
-  state.set(mapField, AffineMap::get(p.context, dims.size(), symbols.size(), results));
-  state.set(groupsField, DenseAttr::fromIntegers(TensorType::get(Size(std::ssize(counts)), p.context.i32), counts));
+  state.set(mapField, AffineMap::get(parser.context, dims.size(), symbols.size(), results));
+  state.set(groupsField,
+            DenseAttr::fromIntegers(TensorType::get(Size(std::ssize(counts)), parser.context.i32), counts));
   state.add(Parallel::inputsField, dims);
   state.add(Parallel::inputsField, symbols);
 }
 
-void printGroups(Printer &p, StringRef combiner, ArrayRef<AffineMap> bounds, Values inputs) {
-  p.commaList(bounds, [&](AffineMap bound) {
+void printGroups(Printer &printer, StringRef combiner, ArrayRef<AffineMap> bounds, Values inputs) {
+  printer.commaList(bounds, [&](AffineMap bound) {
     bool several = bound.numResults() != 1;
-    (p << (several ? combiner : "")).affineMapOfValues(bound, inputs) << (several ? ")" : "");
+    (printer << (several ? combiner : "")).affineMapOfValues(bound, inputs) << (several ? ")" : "");
   });
 }
 
-void parseParallel(Parser &p, OpState &state) {
-  RegionArguments counters = p.arguments(p.context.index);
-  p.expect("=");
-  parseGroups(p, state, "max", Parallel::lowerMapField, Parallel::lowerGroupsField);
-  p.expect("to");
-  parseGroups(p, state, "min", Parallel::upperMapField, Parallel::upperGroupsField);
+void parseParallel(Parser &parser, OpState &state) {
+  RegionArguments counters = parser.arguments(parser.context.index);
+  parser.expect("=");
+  parseGroups(parser, state, "max", Parallel::lowerMapField, Parallel::lowerGroupsField);
+  parser.expect("to");
+  parseGroups(parser, state, "min", Parallel::upperMapField, Parallel::upperGroupsField);
   SmallVector<int64_t> steps(counters.size(), 1), kinds;
-  if (p.accept("step")) {
+  if (parser.accept("step")) {
     ValueList inputs;
-    Location where = p.location();
-    AffineMap map = p.affineMapOfValues(inputs, "(", ")");
+    Location where = parser.location();
+    AffineMap map = parser.affineMapOfValues(inputs, "(", ")");
     if (!map.isConstant())
       fail(where, "expected constant steps");
     steps = llvm::map_to_vector(map.results(), [](AffineExpr step) { return step.value(); });
   }
-  if (p.accept("reduce"))
-    p.list("(", ")", [&] { kinds.push_back(p.enumCase(arith::atomicKinds)); });
-  state.set(Parallel::stepsField, ArrayAttr::ofIntegers(p.context, steps));
-  state.set(Parallel::reductionsField, ArrayAttr::ofIntegers(p.context, kinds));
-  state.resultTypes = p.optionalArrowTypes();
-  p.body(state, counters);
-  p.attrDict(state);
+  if (parser.accept("reduce"))
+    parser.list("(", ")", [&] { kinds.push_back(parser.enumCase(arith::atomicKinds)); });
+  state.set(Parallel::stepsField, ArrayAttr::ofIntegers(parser.context, steps));
+  state.set(Parallel::reductionsField, ArrayAttr::ofIntegers(parser.context, kinds));
+  state.resultTypes = parser.optionalArrowTypes();
+  parser.body(state, counters);
+  parser.attrDict(state);
 }
 
-void printParallel(Parallel op, Printer &p) {
-  printGroups(p << " (" << op.counters() << ") = (", "max(", op.lowerBounds(), op.lowerInputs());
-  printGroups(p << ") to (", "min(", op.upperBounds(), op.upperInputs());
-  p << ')';
+void printParallel(Parallel op, Printer &printer) {
+  printGroups(printer << " (" << op.counters() << ") = (", "max(", op.lowerBounds(), op.lowerInputs());
+  printGroups(printer << ") to (", "min(", op.upperBounds(), op.upperInputs());
+  printer << ')';
   SmallVector<int64_t> steps = op.steps().toIntegers();
   if (llvm::any_of(steps, [](int64_t step) { return step != 1; }))
-    p << " step (" << steps << ')';
+    printer << " step (" << steps << ')';
   if (op.numResults() != 0) {
-    (p << " reduce (").commaList(op.reductions(), [&](Attr kind) {
-      p.string(arith::atomicKinds.spell(enumValue(kind)));
+    (printer << " reduce (").commaList(op.reductions(), [&](Attr kind) {
+      printer.string(arith::atomicKinds.spell(enumValue(kind)));
     });
-    (p << ") -> (").types(op.results()) << ')';
+    (printer << ") -> (").types(op.results()) << ')';
   }
-  (p << ' ').region(op.body(), {.entryArguments = false, .terminators = op.numResults() != 0});
-  p.attrDict(op, {Parallel::reductionsField, Parallel::lowerMapField, Parallel::lowerGroupsField,
-                  Parallel::upperMapField, Parallel::upperGroupsField, Parallel::stepsField});
+  (printer << ' ').region(op.body(), {.entryArguments = false, .terminators = op.numResults() != 0});
+  printer.attrDict(op, {Parallel::reductionsField, Parallel::lowerMapField, Parallel::lowerGroupsField,
+                        Parallel::upperMapField, Parallel::upperGroupsField, Parallel::stepsField});
 }
 
 bool reduces(arith::AtomicKind kind, Type type) {
@@ -262,8 +263,8 @@ void requireBasis(Op op, Shape basis, size_t indices) {
 }
 
 template <typename View> Directive basisDirective() {
-  return {"Basis", [](Parser &p, OpState &state) { state.setMixed(View::basisField, p.mixedList("(", ")")); },
-          [](View op, Printer &p) { p.mixedList(op.basis(), "(", ")"); }};
+  return {"Basis", [](Parser &parser, OpState &state) { state.setMixed(View::basisField, parser.mixedList("(", ")")); },
+          [](View op, Printer &printer) { printer.mixedList(op.basis(), "(", ")"); }};
 }
 
 } // namespace
@@ -317,17 +318,17 @@ const Def<If> if_({
     .name = "affine.if",
     .traits = RecursiveEffects | SingleBlock | NoRegionArguments,
     .parse =
-        [](Parser &p, OpState &state) {
-          auto set = p.attribute<IntegerSet>("an affine set");
+        [](Parser &parser, OpState &state) {
+          auto set = parser.attribute<IntegerSet>("an affine set");
           state.set(If::conditionField, set);
-          state.add(If::inputsField, parseInputs(p, state, set.asMap()));
-          cf::parseBranches(p, state);
+          state.add(If::inputsField, parseInputs(parser, state, set.asMap()));
+          cf::parseBranches(parser, state);
         },
     .print =
-        [](If op, Printer &p) {
-          printInputs(p << ' ' << op.condition(), op.condition().numDims(), op.inputs());
-          cf::printBranches(op, p.optionalArrowTypes(op.results().types()));
-          p.attrDict(op, If::conditionField);
+        [](If op, Printer &printer) {
+          printInputs(printer << ' ' << op.condition(), op.condition().numDims(), op.inputs());
+          cf::printBranches(op, printer.optionalArrowTypes(op.results().types()));
+          printer.attrDict(op, If::conditionField);
         },
     .terminator = &yield,
     .verify =
@@ -382,19 +383,19 @@ const Def<Linearize> linearize({
     .name = "affine.linearize_index",
     .traits = Pure,
     .parse =
-        [](Parser &p, OpState &state) {
-          if (p.accept("disjoint"))
-            state.set(Linearize::disjointField, UnitAttr::get(p.context));
-          state.add(Linearize::indicesField, p.resolve(p.operands("[", "]"), p.context.index));
-          p.expect("by");
-          state.setMixed(Linearize::basisField, p.mixedList("(", ")"));
-          p.attrDict(state);
-          state.resultTypes = {p.colonType()};
+        [](Parser &parser, OpState &state) {
+          if (parser.accept("disjoint"))
+            state.set(Linearize::disjointField, UnitAttr::get(parser.context));
+          state.add(Linearize::indicesField, parser.resolve(parser.operands("[", "]"), parser.context.index));
+          parser.expect("by");
+          state.setMixed(Linearize::basisField, parser.mixedList("(", ")"));
+          parser.attrDict(state);
+          state.resultTypes = {parser.colonType()};
         },
     .print =
-        [](Linearize op, Printer &p) {
-          p << (op.isDisjoint() ? " disjoint [" : " [") << op.indices() << "] by (" << op.basis() << ')';
-          p.attrDict(op, Linearize::disjointField) << " : index";
+        [](Linearize op, Printer &printer) {
+          printer << (op.isDisjoint() ? " disjoint [" : " [") << op.indices() << "] by (" << op.basis() << ')';
+          printer.attrDict(op, Linearize::disjointField) << " : index";
         },
     .verify = [](Linearize op) { requireBasis(op, op.statics(Linearize::basisField), op.indices().size()); },
     .fold = foldLinearize,
@@ -405,5 +406,21 @@ const Def<Linearize> linearize({
 SmallVector<AffineMap> Parallel::lowerBounds() const { return splitGroups(lowerMap(), lowerGroups()); }
 
 SmallVector<AffineMap> Parallel::upperBounds() const { return splitGroups(upperMap(), upperGroups()); }
+
+void buildLoopNest(Builder &builder, ArrayRef<Mixed> lower, ArrayRef<Mixed> upper, ArrayRef<int64_t> steps,
+                   function_ref<void(Builder &, Values)> body) {
+  Context &context = builder.context();
+  Builder inner = builder;
+  ValueList counters;
+  for (auto [from, to, step] : llvm::zip_equal(lower, upper, steps)) {
+    Applied first = Applied::get(AffineMap::identity(context, 1), from.folded());
+    Applied last = Applied::get(AffineMap::identity(context, 1), to.folded());
+    For loop = inner.create(for_, {first.map, first.inputs, last.map, last.inputs, step});
+    inner.moveToEnd(loop.body().addBlock(context.index, builder.location));
+    inner.moveBefore(inner.create(yield));
+    counters.push_back(loop.counter());
+  }
+  body(inner, counters);
+}
 
 } // namespace shale::affine

@@ -10,6 +10,9 @@ void requireInputs(Op op, unsigned wanted, Values inputs);
 /// Fails unless the values are valid dimensions and symbols where `op` is.
 void requireAffine(Op op, Values dims, Values symbols = {});
 
+/// Whether it is a valid symbol in the scope that defines it.
+bool isSymbolWhereDefined(Value value);
+
 Folded foldApply(Apply op);
 Folded foldMinMax(Apply op);
 bool foldMinMaxInputs(Apply op);

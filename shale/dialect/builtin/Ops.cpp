@@ -29,18 +29,18 @@ const Def<Module> module({
     .traits = IsolatedFromAbove | NoTerminator | SingleBlock | NoRegionArguments | GraphRegions | AffineScope | Symbol |
               SymbolTable,
     .parse =
-        [](Parser &p, OpState &state) {
-          state.set(Module::nameField, p.optionalSymbol());
-          p.attrDictWithKeyword(state);
-          p.region(state.region());
+        [](Parser &parser, OpState &state) {
+          state.set(Module::nameField, parser.optionalSymbol());
+          parser.attrDictWithKeyword(state);
+          parser.region(state.region());
           if (state.region().empty())
             state.region().addBlock();
         },
     .print =
-        [](Module op, Printer &p) {
+        [](Module op, Printer &printer) {
           if (op.name())
-            (p << ' ').symbol(op.name().text());
-          (p.attrDictWithKeyword(op, Module::nameField) << ' ').region(op.body());
+            (printer << ' ').symbol(op.name().text());
+          (printer.attrDictWithKeyword(op, Module::nameField) << ' ').region(op.body());
         },
     .defaultDialect = "builtin",
     .verify = verifyModule,

@@ -27,40 +27,40 @@ void setCases(OpState &state, ArrayRef<APInt> values, ArrayRef<Jump> jumps) {
   state.set(Switch::caseValuesField, DenseAttr::fromBits(type, values));
 }
 
-void parseSwitch(Parser &p, OpState &state) {
-  OperandRef flag = p.operand();
-  p.expect(":");
-  Type type = p.type<IntegerType>("an integer type");
-  state.add(Switch::flagField, p.resolve(flag, type));
+void parseSwitch(Parser &parser, OpState &state) {
+  OperandRef flag = parser.operand();
+  parser.expect(":");
+  Type type = parser.type<IntegerType>("an integer type");
+  state.add(Switch::flagField, parser.resolve(flag, type));
   SmallVector<APInt> values;
   SmallVector<Jump> jumps;
-  p.expect(",", "[", "default");
+  parser.expect(",", "[", "default");
   while (true) {
-    p.expect(":");
+    parser.expect(":");
     Jump &jump = jumps.emplace_back();
-    jump.target = p.successor(jump.arguments);
-    if (!p.accept(","))
+    jump.target = parser.successor(jump.arguments);
+    if (!parser.accept(","))
       break;
-    Type wide = IntegerType::get(p.context, std::max(type.width(), 64U));
-    values.push_back(p.attribute<IntegerAttr>("a case's number", wide).value().trunc(type.width()));
+    Type wide = IntegerType::get(parser.context, std::max(type.width(), 64U));
+    values.push_back(parser.attribute<IntegerAttr>("a case's number", wide).value().trunc(type.width()));
   }
-  p.expect("]");
+  parser.expect("]");
   setCases(state, values, jumps);
-  p.attrDict(state);
+  parser.attrDict(state);
 }
 
-void printSwitch(Switch op, Printer &p) {
-  p << ' ' << op.flag() << " : " << op.flag().type() << ", [";
+void printSwitch(Switch op, Printer &printer) {
+  printer << ' ' << op.flag() << " : " << op.flag().type() << ", [";
   for (auto [index, jump] : llvm::enumerate(jumpsOf(op))) {
     if (index == 0)
-      p.newline() << "  default: ";
+      printer.newline() << "  default: ";
     else
-      (p << ',').newline() << "  " << llvm::toString(op.caseValue(index - 1), 10, false) << ": ";
-    p.successor(jump.target, jump.arguments);
+      (printer << ',').newline() << "  " << llvm::toString(op.caseValue(index - 1), 10, false) << ": ";
+    printer.successor(jump.target, jump.arguments);
   }
   if (op.caseValues())
-    p.newline();
-  (p << ']').attrDict(op, {Switch::caseValuesField, Switch::caseArgumentCountsField});
+    printer.newline();
+  (printer << ']').attrDict(op, {Switch::caseValuesField, Switch::caseArgumentCountsField});
 }
 
 void verifySwitch(Switch op) {

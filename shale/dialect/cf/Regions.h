@@ -8,23 +8,23 @@
 namespace shale::cf {
 
 /// An optional `keyword(%a = %x) -> (types)`. Appends the block's arguments, and sets the inits and result types.
-inline void parseCarried(Parser &p, OpState &state, StringRef keyword, FieldId inits, RegionArguments &arguments) {
-  if (!p.accept(keyword))
+inline void parseCarried(Parser &parser, OpState &state, StringRef keyword, FieldId inits, RegionArguments &arguments) {
+  if (!parser.accept(keyword))
     return;
   OperandRefs initial;
-  p.assignments(arguments, initial);
-  state.resultTypes = initial.empty() ? p.optionalArrowTypes() : p.arrowTypes();
+  parser.assignments(arguments, initial);
+  state.resultTypes = initial.empty() ? parser.optionalArrowTypes() : parser.arrowTypes();
   if (initial.size() != state.resultTypes.size())
     fail(state.location, "the loop carries ", counted(initial.size(), "value"), ", but has ",
          counted(state.resultTypes.size(), "result type"));
-  state.add(inits, p.resolve(initial, state.resultTypes));
+  state.add(inits, parser.resolve(initial, state.resultTypes));
   for (auto [argument, type] : llvm::zip(MutableArrayRef(arguments).take_back(initial.size()), state.resultTypes))
     argument.type = type;
 }
 
-inline void printCarried(Printer &p, StringRef keyword, Values carried, Values inits) {
+inline void printCarried(Printer &printer, StringRef keyword, Values carried, Values inits) {
   if (!inits.empty())
-    ((p << ' ' << keyword).assignments(carried, inits) << " -> (").types(inits) << ')';
+    ((printer << ' ' << keyword).assignments(carried, inits) << " -> (").types(inits) << ')';
 }
 
 /// Completes the definition of a loop that has one block, and a result for each init.
@@ -50,21 +50,21 @@ inline void yieldFlows(Op op, AddFlow add) {
 }
 
 /// ` -> (types) { ... } else { ... } {attributes}`, for either kind of if.
-inline void parseBranches(Parser &p, OpState &state) {
-  state.resultTypes = p.optionalArrowTypes();
-  p.body(state);
-  if (p.accept("else"))
-    p.body(state);
+inline void parseBranches(Parser &parser, OpState &state) {
+  state.resultTypes = parser.optionalArrowTypes();
+  parser.body(state);
+  if (parser.accept("else"))
+    parser.body(state);
   else
     state.addRegion();
-  p.attrDict(state);
+  parser.attrDict(state);
 }
 
-inline void printBranches(Op op, Printer &p) {
+inline void printBranches(Op op, Printer &printer) {
   RegionStyle style{.entryArguments = false, .terminators = op.numResults() != 0};
-  (p << ' ').region(op.region(0), style);
+  (printer << ' ').region(op.region(0), style);
   if (!op.region(1).empty())
-    (p << " else ").region(op.region(1), style);
+    (printer << " else ").region(op.region(1), style);
 }
 
 inline void verifyBranches(Op op) {

@@ -9,14 +9,14 @@
 namespace shale::func {
 namespace {
 
-void parseFunc(Parser &p, OpState &state) {
+void parseFunc(Parser &parser, OpState &state) {
   for (StringRef word : {"private", "public", "nested"})
-    if (!state.attribute(Func::visibilityField) && p.accept(word))
-      state.set(Func::visibilityField, StringAttr::get(p.context, word));
-  StringAttr name = p.symbol();
-  Signature signature = p.signature();
+    if (!state.attribute(Func::visibilityField) && parser.accept(word))
+      state.set(Func::visibilityField, StringAttr::get(parser.context, word));
+  StringAttr name = parser.symbol();
+  Signature signature = parser.signature();
   Attr written = state.attribute(Func::visibilityField);
-  p.attrDictWithKeyword(state);
+  parser.attrDictWithKeyword(state);
   if (state.attribute(Func::nameField) || state.attribute(Func::signatureField) ||
       state.attribute(Func::visibilityField) != written)
     fail(state.location, "a function's name, type and visibility are in its signature, so cannot be attributes too");
@@ -27,23 +27,24 @@ void parseFunc(Parser &p, OpState &state) {
   if (signature.resultAttrs)
     state.set(Func::resultAttrsField, signature.resultAttrs);
 
-  if (!p.at("{"))
+  if (!parser.at("{"))
     return;
-  Location start = p.locationOf(p.position());
+  Location start = parser.locationOf(parser.position());
   bool namesArguments = !signature.arguments.empty() && !signature.arguments.front().name.empty();
-  p.region(state.region(), namesArguments ? ArrayRef<RegionArgument>(signature.arguments) : ArrayRef<RegionArgument>());
+  parser.region(state.region(),
+                namesArguments ? ArrayRef<RegionArgument>(signature.arguments) : ArrayRef<RegionArgument>());
   if (state.region().empty())
     fail(start, "a function's body cannot be empty; leave out the braces to declare it");
 }
 
-void printFunc(Func op, Printer &p) {
+void printFunc(Func op, Printer &printer) {
   if (op.visibility())
-    p << ' ' << op.visibility().text();
-  (p << ' ').symbol(op.name().text()).signature(op.type(), op.body(), op.argumentAttrs(), op.resultAttrs());
-  p.attrDictWithKeyword(op, {Func::nameField, Func::visibilityField, Func::signatureField, Func::argumentAttrsField,
-                             Func::resultAttrsField});
+    printer << ' ' << op.visibility().text();
+  (printer << ' ').symbol(op.name().text()).signature(op.type(), op.body(), op.argumentAttrs(), op.resultAttrs());
+  printer.attrDictWithKeyword(op, {Func::nameField, Func::visibilityField, Func::signatureField,
+                                   Func::argumentAttrsField, Func::resultAttrsField});
   if (!op.isDeclaration())
-    (p << ' ').region(op.body(), {.entryArguments = false});
+    (printer << ' ').region(op.body(), {.entryArguments = false});
 }
 
 void verifyAttrLists(Op op, ArrayAttr lists, size_t count, StringRef noun) {
@@ -117,19 +118,19 @@ const Def<Call> call({
 const Def<CallIndirect> callIndirect({
     .name = "func.call_indirect",
     .parse =
-        [](Parser &p, OpState &state) {
-          OperandRef callee = p.operand();
-          OperandRefs arguments = p.operands("(", ")");
-          p.attrDict(state);
-          p.expect(":");
-          FunctionType type = p.functionType();
-          state.add(CallIndirect::calleeField, p.resolve(callee, type));
-          state.add(CallIndirect::argumentsField, p.resolve(arguments, type.inputs()));
+        [](Parser &parser, OpState &state) {
+          OperandRef callee = parser.operand();
+          OperandRefs arguments = parser.operands("(", ")");
+          parser.attrDict(state);
+          parser.expect(":");
+          FunctionType type = parser.functionType();
+          state.add(CallIndirect::calleeField, parser.resolve(callee, type));
+          state.add(CallIndirect::argumentsField, parser.resolve(arguments, type.inputs()));
           llvm::append_range(state.resultTypes, type.results());
         },
     .print =
-        [](CallIndirect op, Printer &p) {
-          (p << ' ' << op.callee() << '(' << op.arguments() << ')').attrDict(op) << " : " << op.callee().type();
+        [](CallIndirect op, Printer &printer) {
+          (printer << ' ' << op.callee() << '(' << op.arguments() << ')').attrDict(op) << " : " << op.callee().type();
         },
     .verify = [](CallIndirect op) { verifyCall(op, op.callee().type().cast<FunctionType>(), op.arguments()); },
     .simplify = {callDirectly},

@@ -19,33 +19,33 @@ void requireCounters(Op op, Values counters, size_t count) {
     op.require(counter.type().isIndex(), "needs counters of type index, but has one of type ", counter.type());
 }
 
-void parseFor(Parser &p, OpState &state) {
-  if (p.accept("unsigned"))
-    state.set(For::isUnsignedField, UnitAttr::get(p.context));
-  RegionArguments arguments{p.argument()};
-  p.expect("=");
-  OperandRef lower = p.operand();
-  p.expect("to");
-  OperandRef upper = p.operand();
-  p.expect("step");
-  OperandRef step = p.operand();
-  cf::parseCarried(p, state, "iter_args", For::initsField, arguments);
-  Type type = arguments[0].type = p.accept(":") ? p.type() : p.context.index;
-  state.add(For::lowerField, p.resolve(lower, type));
-  state.add(For::upperField, p.resolve(upper, type));
-  state.add(For::stepField, p.resolve(step, type));
-  p.body(state, arguments);
-  p.attrDict(state);
+void parseFor(Parser &parser, OpState &state) {
+  if (parser.accept("unsigned"))
+    state.set(For::isUnsignedField, UnitAttr::get(parser.context));
+  RegionArguments arguments{parser.argument()};
+  parser.expect("=");
+  OperandRef lower = parser.operand();
+  parser.expect("to");
+  OperandRef upper = parser.operand();
+  parser.expect("step");
+  OperandRef step = parser.operand();
+  cf::parseCarried(parser, state, "iter_args", For::initsField, arguments);
+  Type type = arguments[0].type = parser.accept(":") ? parser.type() : parser.context.index;
+  state.add(For::lowerField, parser.resolve(lower, type));
+  state.add(For::upperField, parser.resolve(upper, type));
+  state.add(For::stepField, parser.resolve(step, type));
+  parser.body(state, arguments);
+  parser.attrDict(state);
 }
 
-void printFor(For op, Printer &p) {
-  p << (op.isUnsigned() ? " unsigned " : " ") << op.counter() << " = " << op.lower() << " to " << op.upper() << " step "
-    << op.step();
-  cf::printCarried(p, "iter_args", op.carried(), op.inits());
+void printFor(For op, Printer &printer) {
+  printer << (op.isUnsigned() ? " unsigned " : " ") << op.counter() << " = " << op.lower() << " to " << op.upper()
+          << " step " << op.step();
+  cf::printCarried(printer, "iter_args", op.carried(), op.inits());
   if (!op.counter().type().isIndex())
-    p << "  : " << op.counter().type();
-  (p << ' ').region(op.body(), {.entryArguments = false, .terminators = !op.inits().empty()});
-  p.attrDict(op, For::isUnsignedField);
+    printer << "  : " << op.counter().type();
+  (printer << ' ').region(op.body(), {.entryArguments = false, .terminators = !op.inits().empty()});
+  printer.attrDict(op, For::isUnsignedField);
 }
 
 void verifyFor(For op) {
@@ -54,32 +54,32 @@ void verifyFor(For op) {
   requireTerminator(op, op.body(), yield, "body");
 }
 
-void parseWhile(Parser &p, OpState &state) {
+void parseWhile(Parser &parser, OpState &state) {
   RegionArguments arguments;
   OperandRefs initial;
-  if (p.at("("))
-    p.assignments(arguments, initial);
-  p.expect(":");
-  Location typeLocation = p.location();
-  FunctionType type = p.functionType();
+  if (parser.at("("))
+    parser.assignments(arguments, initial);
+  parser.expect(":");
+  Location typeLocation = parser.location();
+  FunctionType type = parser.functionType();
   if (type.inputs().size() != initial.size())
     fail(typeLocation, "the loop carries ", counted(initial.size(), "value"), ", but its type has ",
          counted(type.inputs().size(), "input"));
-  state.add(While::initsField, p.resolve(initial, type.inputs()));
+  state.add(While::initsField, parser.resolve(initial, type.inputs()));
   state.resultTypes.assign(type.results());
   for (auto [argument, input] : llvm::zip(arguments, type.inputs()))
     argument.type = input;
-  p.body(state, arguments);
-  p.expect("do");
-  p.body(state);
-  p.attrDictWithKeyword(state);
+  parser.body(state, arguments);
+  parser.expect("do");
+  parser.body(state);
+  parser.attrDictWithKeyword(state);
 }
 
-void printWhile(While op, Printer &p) {
+void printWhile(While op, Printer &printer) {
   if (!op.inits().empty())
-    (p << ' ').assignments(op.before().arguments(), op.inits());
-  ((p << " : ").functionType(op) << ' ').region(op.before(), bareRegion);
-  (p << " do ").region(op.after()).attrDictWithKeyword(op);
+    (printer << ' ').assignments(op.before().arguments(), op.inits());
+  ((printer << " : ").functionType(op) << ' ').region(op.before(), bareRegion);
+  (printer << " do ").region(op.after()).attrDictWithKeyword(op);
 }
 
 void whileFlows(While op, AddFlow add) {
@@ -89,32 +89,32 @@ void whileFlows(While op, AddFlow add) {
   add(op.yield().operandUses(), op.before().arguments());
 }
 
-void parseIndexSwitch(Parser &p, OpState &state) {
-  state.add(IndexSwitch::selectorField, p.value(p.context.index));
-  p.attrDict(state);
-  if (p.accept("->"))
-    state.resultTypes = p.types();
+void parseIndexSwitch(Parser &parser, OpState &state) {
+  state.add(IndexSwitch::selectorField, parser.value(parser.context.index));
+  parser.attrDict(state);
+  if (parser.accept("->"))
+    state.resultTypes = parser.types();
   Region &fallback = state.addRegion();
   SmallVector<int64_t> cases;
-  while (p.accept("case")) {
-    cases.push_back(p.integer());
-    p.region(state.addRegion());
+  while (parser.accept("case")) {
+    cases.push_back(parser.integer());
+    parser.region(state.addRegion());
   }
-  state.set(IndexSwitch::casesField, DenseArrayAttr::ofI64(p.context, cases));
-  p.expect("default");
-  p.region(fallback);
-  ensureTerminator(fallback, yield, p.context, state.location);
+  state.set(IndexSwitch::casesField, DenseArrayAttr::ofI64(parser.context, cases));
+  parser.expect("default");
+  parser.region(fallback);
+  ensureTerminator(fallback, yield, parser.context, state.location);
 }
 
-void printIndexSwitch(IndexSwitch op, Printer &p) {
-  (p << ' ' << op.selector()).attrDict(op, IndexSwitch::casesField);
+void printIndexSwitch(IndexSwitch op, Printer &printer) {
+  (printer << ' ' << op.selector()).attrDict(op, IndexSwitch::casesField);
   if (op.numResults() != 0)
-    (p << " -> ").types(op.results());
-  p << ' ';
+    (printer << " -> ").types(op.results());
+  printer << ' ';
   for (auto [value, region] : llvm::zip(op.cases(), op.caseRegions()))
-    (p.newline() << "case " << value << ' ').region(*region, bareRegion);
+    (printer.newline() << "case " << value << ' ').region(*region, bareRegion);
   Op last = op.defaultRegion().front().back();
-  (p.newline() << "default ")
+  (printer.newline() << "default ")
       .region(op.defaultRegion(), {.terminators = last.numOperands() != 0 || !last.extraAttrs().empty()});
 }
 
@@ -129,29 +129,30 @@ void verifyIndexSwitch(IndexSwitch op) {
     requireTerminator(op, *region, yield, "regions");
 }
 
-void parseParallel(Parser &p, OpState &state) {
-  RegionArguments counters = p.arguments(p.context.index);
+void parseParallel(Parser &parser, OpState &state) {
+  RegionArguments counters = parser.arguments(parser.context.index);
   for (auto [before, field] : {std::pair("=", Parallel::lowerField), std::pair("to", Parallel::upperField),
                                std::pair("step", Parallel::stepsField)}) {
-    p.expect(before);
-    Location where = p.location();
-    OperandRefs bounds = p.operands("(", ")");
+    parser.expect(before);
+    Location where = parser.location();
+    OperandRefs bounds = parser.operands("(", ")");
     if (bounds.size() != counters.size())
       fail(where, "expected ", counted(counters.size(), "value"), ", one for each counter, but found ", bounds.size());
-    state.add(field, p.resolve(bounds, p.context.index));
+    state.add(field, parser.resolve(bounds, parser.context.index));
   }
-  OperandRefs inits = p.accept("init") ? p.operands("(", ")") : OperandRefs();
-  state.resultTypes = p.optionalArrowTypes();
-  state.add(Parallel::initsField, p.resolve(inits, state.resultTypes));
-  p.body(state, counters);
-  p.attrDict(state);
+  OperandRefs inits = parser.accept("init") ? parser.operands("(", ")") : OperandRefs();
+  state.resultTypes = parser.optionalArrowTypes();
+  state.add(Parallel::initsField, parser.resolve(inits, state.resultTypes));
+  parser.body(state, counters);
+  parser.attrDict(state);
 }
 
-void printParallel(Parallel op, Printer &p) {
-  p << " (" << op.counters() << ") = (" << op.lower() << ") to (" << op.upper() << ") step (" << op.steps() << ')';
+void printParallel(Parallel op, Printer &printer) {
+  printer << " (" << op.counters() << ") = (" << op.lower() << ") to (" << op.upper() << ") step (" << op.steps()
+          << ')';
   if (!op.inits().empty())
-    p << " init (" << op.inits() << ')';
-  (p.optionalArrowTypes(op.results().types()) << ' ').region(op.body(), bareRegion).attrDict(op);
+    printer << " init (" << op.inits() << ')';
+  (printer.optionalArrowTypes(op.results().types()) << ' ').region(op.body(), bareRegion).attrDict(op);
 }
 
 void verifyParallel(Parallel op) {
@@ -179,37 +180,37 @@ void verifyReduce(Reduce op) {
   }
 }
 
-void parseForall(Parser &p, OpState &state) {
-  RegionArguments arguments = p.arguments(p.context.index);
+void parseForall(Parser &parser, OpState &state) {
+  RegionArguments arguments = parser.arguments(parser.context.index);
   size_t rank = arguments.size();
   auto bounds = [&](StringRef before) {
-    p.expect(before);
-    Location where = p.location();
-    MixedList list = p.mixedList("(", ")");
+    parser.expect(before);
+    Location where = parser.location();
+    MixedList list = parser.mixedList("(", ")");
     if (list.size() != rank)
       fail(where, "expected ", counted(rank, "value"), ", one for each counter, but found ", list.size());
     return list;
   };
-  bool normalized = p.at("in");
+  bool normalized = parser.at("in");
   state.setMixed(Forall::lowerField, normalized ? MixedList(rank, 0) : bounds("="));
   state.setMixed(Forall::upperField, bounds(normalized ? "in" : "to"));
   state.setMixed(Forall::stepsField, normalized ? MixedList(rank, 1) : bounds("step"));
-  cf::parseCarried(p, state, "shared_outs", Forall::initsField, arguments);
-  p.body(state, arguments);
-  p.attrDict(state);
+  cf::parseCarried(parser, state, "shared_outs", Forall::initsField, arguments);
+  parser.body(state, arguments);
+  parser.attrDict(state);
 }
 
-void printForall(Forall op, Printer &p) {
+void printForall(Forall op, Printer &printer) {
   auto all = [](const MixedList &list, int64_t number) {
     return llvm::all_of(list, [&](Mixed bound) { return bound.known() == number; });
   };
-  p << " (" << op.counters();
+  printer << " (" << op.counters();
   if (all(op.lower(), 0) && all(op.steps(), 1))
-    p << ") in (" << op.upper() << ')';
+    printer << ") in (" << op.upper() << ')';
   else
-    p << ") = (" << op.lower() << ") to (" << op.upper() << ") step (" << op.steps() << ')';
-  cf::printCarried(p, "shared_outs", op.shared(), op.inits());
-  (p << ' ').region(op.body(), {.entryArguments = false, .terminators = op.numResults() != 0}).attrDict(op);
+    printer << ") = (" << op.lower() << ") to (" << op.upper() << ") step (" << op.steps() << ')';
+  cf::printCarried(printer, "shared_outs", op.shared(), op.inits());
+  (printer << ' ').region(op.body(), {.entryArguments = false, .terminators = op.numResults() != 0}).attrDict(op);
 }
 
 void verifyForall(Forall op) {
@@ -269,17 +270,17 @@ const Def<If> if_({
     .name = "scf.if",
     .traits = RecursiveEffects | Speculatable | SingleBlock | NoRegionArguments,
     .parse =
-        [](Parser &p, OpState &state) {
-          state.add(If::conditionField, p.value(p.context.i1));
-          cf::parseBranches(p, state);
+        [](Parser &parser, OpState &state) {
+          state.add(If::conditionField, parser.value(parser.context.i1));
+          cf::parseBranches(parser, state);
         },
     .print =
-        [](If op, Printer &p) {
-          p << ' ' << op.condition();
+        [](If op, Printer &printer) {
+          printer << ' ' << op.condition();
           if (op.numResults() != 0)
-            (p << " -> (").types(op.results()) << ')';
-          cf::printBranches(op, p);
-          p.attrDict(op);
+            (printer << " -> (").types(op.results()) << ')';
+          cf::printBranches(op, printer);
+          printer.attrDict(op);
         },
     .terminator = &yield,
     .verify = cf::verifyBranches,
@@ -313,17 +314,17 @@ const Def<ExecuteRegion> executeRegion({
     .name = "scf.execute_region",
     .traits = RecursiveEffects | NoRegionArguments,
     .parse =
-        [](Parser &p, OpState &state) {
-          state.resultTypes = p.optionalArrowTypes();
-          if (p.accept("no_inline"))
-            state.set(ExecuteRegion::noInlineField, UnitAttr::get(p.context));
-          p.body(state);
-          p.attrDict(state);
+        [](Parser &parser, OpState &state) {
+          state.resultTypes = parser.optionalArrowTypes();
+          if (parser.accept("no_inline"))
+            state.set(ExecuteRegion::noInlineField, UnitAttr::get(parser.context));
+          parser.body(state);
+          parser.attrDict(state);
         },
     .print =
-        [](ExecuteRegion op, Printer &p) {
-          p.optionalArrowTypes(op.results().types()) << (op.noInline() ? " no_inline " : " ");
-          p.region(op.body(), bareRegion).attrDict(op, ExecuteRegion::noInlineField);
+        [](ExecuteRegion op, Printer &printer) {
+          printer.optionalArrowTypes(op.results().types()) << (op.noInline() ? " no_inline " : " ");
+          printer.region(op.body(), bareRegion).attrDict(op, ExecuteRegion::noInlineField);
         },
     .flows = cf::yieldFlows,
     .simplify = executeRegionPatterns(),
@@ -344,20 +345,20 @@ const Def<Reduce> reduce({
     .name = "scf.reduce",
     .traits = RecursiveEffects | Terminator,
     .parse =
-        [](Parser &p, OpState &state) {
-          if (p.accept("(")) {
-            state.add(Reduce::valuesField, p.typedValues());
-            p.expect(")");
+        [](Parser &parser, OpState &state) {
+          if (parser.accept("(")) {
+            state.add(Reduce::valuesField, parser.typedValues());
+            parser.expect(")");
           }
-          if (p.at("{"))
-            p.commaList([&] { p.body(state); });
-          p.attrDict(state);
+          if (parser.at("{"))
+            parser.commaList([&] { parser.body(state); });
+          parser.attrDict(state);
         },
     .print =
-        [](Reduce op, Printer &p) {
+        [](Reduce op, Printer &printer) {
           if (op.numOperands() != 0)
-            (p << '(').typedValues(op.values()) << ')';
-          (p << ' ').commaList(op.combiners(), [&](Region *region) { p.region(*region); }).attrDict(op);
+            (printer << '(').typedValues(op.values()) << ')';
+          (printer << ' ').commaList(op.combiners(), [&](Region *region) { printer.region(*region); }).attrDict(op);
         },
     .parents = {"scf.parallel"},
     .verify = verifyReduce,
@@ -389,12 +390,12 @@ const Def<InParallel> inParallel({
     .name = "scf.forall.in_parallel",
     .traits = Pure | Terminator | SingleBlock | NoTerminator | GraphRegions,
     .parse =
-        [](Parser &p, OpState &state) {
-          if (Region &body = p.body(state); body.empty())
+        [](Parser &parser, OpState &state) {
+          if (Region &body = parser.body(state); body.empty())
             body.addBlock();
-          p.attrDict(state);
+          parser.attrDict(state);
         },
-    .print = [](InParallel op, Printer &p) { (p << ' ').region(op.body(), bareRegion).attrDict(op); },
+    .print = [](InParallel op, Printer &printer) { (printer << ' ').region(op.body(), bareRegion).attrDict(op); },
     .parents = {"scf.forall"},
     .verify = verifyInParallel,
 });
