@@ -58,7 +58,8 @@ bool spreadStaticSizes(Structured op, Rewriter &rewriter) {
     return false;
   Sizes loops = op.staticLoopSizes();
   Types types = op.operands().types();
-  if (!sizesWouldAgree(op, types))
+  auto fits = [&](AffineMap map) { return shaped::isValidShape(map.permute<Size>(loops)); };
+  if (!sizesWouldAgree(op, types) || !llvm::all_of(op.maps(), fits))
     return false;
   for (auto [type, map] : llvm::zip(types, op.maps()))
     if (!type.hasStaticShape())
@@ -176,6 +177,8 @@ bool fillInPlaceOfPad(tensor::Pad op, Rewriter &rewriter) {
   if (!filler || filler != op.uniformValue())
     return false;
   MixedList sizes = shaped::foldConstants(*shaped::resolveSizes(rewriter, op.result()), /*nonNegative=*/true);
+  if (!shaped::isValidShape(staticsOf(sizes)))
+    return false;
   TensorType type = op.result().type().cast<TensorType>();
   Value filled = rewriter.create(fill, {filler, tensor::createEmpty(rewriter, sizes, type.element(), type.encoding())});
   return rewriter.replace(op, shaped::castTo(rewriter, filled, type));

@@ -43,14 +43,13 @@ void addOwnPatterns(PatternSet &patterns, std::initializer_list<const OpDef *> d
 }
 
 Value padLike(Builder &builder, tensor::Pad pad, Value source, MixedList low, MixedList high, Type type) {
-  // Constant amounts become literals, but not where that would make a dynamic size of the result static.
-  MixedList knownLow = shaped::foldConstants(low), knownHigh = shaped::foldConstants(high);
-  for (unsigned dimension : llvm::seq(type.rank()))
-    if (type.size(dimension).isStatic() || source.type().size(dimension).isDynamic() ||
-        !knownLow[dimension].isLiteral() || !knownHigh[dimension].isLiteral()) {
-      low[dimension] = knownLow[dimension];
-      high[dimension] = knownHigh[dimension];
-    }
+  // Constant amounts become literals, but not where they would give a size other than the one in `type`.
+  for (auto [before, after, inner, size] : llvm::zip(low, high, source.type().shape(), type.shape())) {
+    MixedList known = shaped::foldConstants({before, after});
+    if (inner.isDynamic() || !dynamicsOf(known).empty() ||
+        (size.isStatic() && __int128(known[0].literal()) + inner.value() + known[1].literal() == size.value()))
+      std::tie(before, after) = std::pair(known[0], known[1]);
+  }
   Value padding = pad.uniformValue();
   if (pad.encloses(padding))
     padding = builder.clone(padding.producer());
