@@ -18,7 +18,7 @@ config.excludes = ["Inputs", "unit"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
-for options in ("ASAN_OPTIONS", "TSAN_OPTIONS"):
+for options in ("ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS"):
     config.environment[options] = os.environ.get(options, "")
 config.substitutions += [("%python", sys.executable), ("%root", str(source.parent))]
 

@@ -98,6 +98,14 @@ public:
     globals[linkName(global)] = data;
   }
 
+  /// The table that calls go through must be within 2 GiB of the code, but LLVM reserves no room for it. It has 8 bytes
+  /// for each stub, and the code's size counts 6.
+  void reserveAllocationSpace(uintptr_t code, llvm::Align codeAlignment, uintptr_t constants,
+                              llvm::Align constantAlignment, uintptr_t data, llvm::Align dataAlignment) override {
+    SectionMemoryManager::reserveAllocationSpace(code, codeAlignment, constants, constantAlignment, data + 2 * code,
+                                                 dataAlignment);
+  }
+
   uint64_t getSymbolAddress(const std::string &name) override { return reinterpret_cast<uint64_t>(search(name)); }
   /// Compiled code neither throws nor is unwound.
   void registerEHFrames(uint8_t *, uint64_t, size_t) override {}
@@ -112,6 +120,9 @@ private:
     for (void *library : libraries)
       if (void *address = dlsym(library, name.c_str()))
         return address;
+    // The process may have a malloc of its own, and what compiled code allocates, the process frees.
+    if (llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free"}, name))
+      return dlsym(RTLD_DEFAULT, name.c_str());
     // The last has what LLVM calls for wide integers and rare float formats.
     for (const char *system : {"libm.so.6", "libgcc_s.so.1"})
       if (void *library = dlopen(system, RTLD_LAZY); void *address = library ? dlsym(library, name.c_str()) : nullptr)
