@@ -43,7 +43,10 @@ nb::object call(const Function &self, const nb::args &objects) {
     std::vector<Array> results;
     {
       nb::gil_scoped_release released;
-      results = self.compiled->program->call(*self.entry, arguments);
+      results = self.compiled->program->call(*self.entry, arguments, [](function_ref<void()> work) {
+        nb::gil_scoped_acquire held;
+        work();
+      });
     }
     return toPython(results, self.entry->type.results());
   });

@@ -116,6 +116,14 @@ struct Slot {
   }
 };
 
+/// Working out an affine layout's strides adds to the context the first time, which a call must not.
+void prepareLayouts(ArrayRef<Program::Function> functions) {
+  for (const Program::Function &function : functions)
+    for (Type type : function.bufferType.children<Type>())
+      if (auto memref = type.as<MemRefType>())
+        memref.strided();
+}
+
 Location locationOf(Context &context, StringRef place) {
   auto [start, column] = place.rsplit(':');
   auto [file, line] = start.rsplit(':');
@@ -140,8 +148,7 @@ void checkArguments(StringRef function, FunctionType type, ArrayRef<Array> argum
     fail({}, "@", function, " takes ", counted(inputs.size(), "argument"),
          inputs.empty() ? "" : concat(" (", inputs, ")"), ", but got ", arguments.size());
   for (auto [index, wanted, given] : llvm::enumerate(inputs, arguments)) {
-    if (!accepts(wanted, given))
-      checkArgument(concat("argument ", index, " of @", function), wanted, given);
+    checkArgument(concat("argument ", index, " of @", function), wanted, given);
     if (wanted.isMemRef() && !given.writable)
       fail({}, "argument ", index, " of @", function, " is a ", wanted, ", but got an array that is read-only");
   }
@@ -154,6 +161,7 @@ Program::Program(Op module, const CompileOptions &options) : context(&module.con
     for (const EntryPoint &point : points)
       entries.push_back({point, reinterpret_cast<void (*)(void *)>(jit->find(llvmir::entryName(point.name)))});
   });
+  prepareLayouts(entries);
   context->storage().releaseFiles();
 }
 
@@ -161,6 +169,7 @@ void Program::moveTo(Context &heir) {
   heir.inherit(*std::exchange(context, &heir));
   for (Function &function : entries)
     function = {{function.name, {}, typeIn(heir, function.type), typeIn(heir, function.bufferType)}, function.address};
+  prepareLayouts(entries);
 }
 
 const Program::Function &Program::entry(StringRef name) const {
@@ -171,7 +180,18 @@ const Program::Function &Program::entry(StringRef name) const {
 }
 
 std::vector<Array> Program::call(const Function &function, ArrayRef<Array> arguments) const {
-  checkArguments(function.name, function.type, arguments);
+  return call(function, arguments, [&](function_ref<void()> work) {
+    std::lock_guard lock(reporting);
+    work();
+  });
+}
+
+std::vector<Array> Program::call(const Function &function, ArrayRef<Array> arguments, Exclusion exclusively) const {
+  auto fits = [](Type wanted, const Array &given) {
+    return accepts(wanted, given) && (given.writable || !wanted.isMemRef());
+  };
+  if (!llvm::equal(function.type.inputs(), arguments, fits))
+    exclusively([&] { checkArguments(function.name, function.type, arguments); });
   ArrayRef<Type> types = function.bufferType.children<Type>();
   SmallVector<Slot, 4> slots(types.size());
   SmallVector<void *, 8> addresses;
@@ -179,10 +199,8 @@ std::vector<Array> Program::call(const Function &function, ArrayRef<Array> argum
     addresses.push_back(index < arguments.size() ? slot.pass(type, arguments[index]) : slot.expect(type));
 
   ShaleFailure failure;
-  if (shaleCall(function.address, addresses.data(), int(threads), &failure)) {
-    std::lock_guard lock(reporting);
-    fail(locationOf(*context, failure.place), static_cast<const char *>(failure.message));
-  }
+  if (shaleCall(function.address, addresses.data(), int(threads), &failure))
+    exclusively([&] { fail(locationOf(*context, failure.place), static_cast<const char *>(failure.message)); });
   for (auto [type, slot, argument] : llvm::zip(function.type.inputs(), slots, arguments))
     if (type.isMemRef() && slot.storage)
       argument.assign(*slot.storage);

@@ -33,12 +33,16 @@ public:
   /// arguments do not fit or a check fails. Safe from several threads at once.
   std::vector<Array> call(const Function &function, ArrayRef<Array> arguments) const;
 
+  /// Runs `work` while no other thread uses the context.
+  using Exclusion = function_ref<void(function_ref<void()> work)>;
+  /// The same call, for one who also uses the context on other threads. Only making an error needs `exclusively`.
+  std::vector<Array> call(const Function &function, ArrayRef<Array> arguments, Exclusion exclusively) const;
+
 private:
   Context *context;
   std::vector<Function> entries;
   std::unique_ptr<backend::Jit> jit;
   unsigned threads;
-  /// Guards the context, in which errors make their locations.
   mutable std::mutex reporting;
 };
 

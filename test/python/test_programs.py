@@ -111,6 +111,19 @@ def test_threads_fork_and_pickle(add):
     assert pickle.loads(pickle.dumps(add))(big, big).mean() == 2
 
 
+def test_threads_may_fail_at_once():
+    fresh = shale.compile(ADD)
+
+    def message(second):
+        with pytest.raises(shale.Error) as caught:
+            fresh(GRID, second)
+        return str(caught.value)
+
+    wrong = [GRID[:2], GRID[0], *(GRID.astype(dtype) for dtype in "BHILbhlFD")] * 20
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(message, wrong)) == list(map(message, wrong))
+
+
 def test_memory_stays_flat(add):
     def peak_after(calls):
         for _ in range(calls):
