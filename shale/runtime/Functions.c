@@ -185,8 +185,37 @@ static void copyElements(Cursor from, Cursor to) {
     copyElements(descend(from, i), descend(to, i));
 }
 
+/// Whether every element of `a` is at a higher address than all of `b`. They have the same sizes, none of them 0.
+static bool liesAbove(Cursor a, Cursor b) {
+  char *lowest = a.data, *highest = b.data;
+  for (int64_t i = 0; i < a.rank; ++i) {
+    int64_t down = (a.sizes[i] - 1) * a.sizes[a.rank + i], up = (b.sizes[i] - 1) * b.sizes[b.rank + i];
+    lowest += down < 0 ? down * a.elementBytes : 0;
+    highest += up > 0 ? up * b.elementBytes : 0;
+  }
+  return lowest >= highest + b.elementBytes;
+}
+
 void memrefCopy(int64_t bytes, const ShaleUnrankedMemRef *from, const ShaleUnrankedMemRef *to) {
-  copyElements(cursorOf(from, bytes), cursorOf(to, bytes));
+  Cursor source = cursorOf(from, bytes), target = cursorOf(to, bytes);
+  int64_t rank = source.rank, count = 1, layout[2 * rank + 1];
+  for (int64_t i = rank; i-- > 0; count *= layout[i]) {
+    layout[i] = source.sizes[i];
+    layout[rank + i] = count;
+  }
+  if (count == 0 || (source.data == target.data && memcmp(source.sizes, target.sizes, 2 * rank * sizeof count) == 0))
+    return;
+  if (liesAbove(source, target) || liesAbove(target, source)) {
+    copyElements(source, target);
+    return;
+  }
+  // The two may overlap.
+  Cursor between = source;
+  between.sizes = layout;
+  between.data = shaleAllocate(count * bytes, 0, "");
+  copyElements(source, between);
+  copyElements(between, target);
+  shaleFree(between.data, "");
 }
 
 /// LLVM calls this to round to bf16, and older systems lack it. The result is in the low half of a float register.

@@ -151,6 +151,8 @@ void *shaleAllocate(int64_t bytes, int64_t alignment, const char *place) {
       heap.peakBytes = heap.liveBytes;
   }
   unlock(&heap.locked);
+  if (!call)
+    ++shaleThread.outstandingBlocks;
   if (!block)
     shaleFail(place, "cannot allocate {} bytes: there is not enough memory", bytes, 0, 0, 0);
   return block;

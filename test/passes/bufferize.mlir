@@ -81,3 +81,27 @@ func.func @a_result_keeps_its_shape(%t: tensor<2xf32>) -> tensor<?x1xf32> {
   %r = linalg.broadcast ins(%loose : tensor<?xf32>) outs(%e : tensor<?x1xf32>) dimensions = [1]
   return %r : tensor<?x1xf32>
 }
+
+// The last results get the shared tensor.empty, as far back as their lifetimes allow.
+// CHECK-LABEL: @results_share_a_home
+// CHECK: %[[HOME:.*]] = memref.alloc
+// CHECK: %[[OWN:.*]] = memref.alloc
+// CHECK: linalg.negf {{.*}} outs(%[[OWN]] :
+// CHECK: linalg.abs {{.*}} outs(%[[HOME]] :
+// CHECK: linalg.sub {{.*}} outs(%[[HOME]] :
+func.func @results_share_a_home(%t: tensor<4xf32>) -> tensor<4xf32> {
+  %e = tensor.empty() : tensor<4xf32>
+  %a = linalg.negf ins(%t : tensor<4xf32>) outs(%e : tensor<4xf32>) -> tensor<4xf32>
+  %b = linalg.abs ins(%t : tensor<4xf32>) outs(%e : tensor<4xf32>) -> tensor<4xf32>
+  %r = linalg.sub ins(%a, %b : tensor<4xf32>, tensor<4xf32>) outs(%e : tensor<4xf32>) -> tensor<4xf32>
+  return %r : tensor<4xf32>
+}
+
+// CHECK-LABEL: @a_slice_of_all_of_a_slice_is_that_slice
+func.func @a_slice_of_all_of_a_slice_is_that_slice(%t: tensor<9xf32>, %n: index, %x: f32) -> tensor<9xf32> {
+  %part = tensor.extract_slice %t[1] [%n] [1] : tensor<9xf32> to tensor<?xf32>
+  %filled = linalg.fill ins(%x : f32) outs(%part : tensor<?xf32>) -> tensor<?xf32>
+  %all = tensor.extract_slice %filled[0] [%n] [1] : tensor<?xf32> to tensor<?xf32>
+  %r = tensor.insert_slice %all into %t[1] [%n] [1] : tensor<?xf32> into tensor<9xf32>
+  return %r : tensor<9xf32>
+}

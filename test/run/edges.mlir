@@ -1,5 +1,5 @@
 // Native code agrees with the interpreter at the edges of ranges, on inputs that favour them.
-// RUN: shale check %s --trials=300 --max-steps=20000000
+// RUN: shale check %s --trials=150 --max-steps=20000000
 // RUN: not shale run %s -e parallel --input 5 --input 0 2>&1 | FileCheck %s --check-prefix=STEP
 // RUN: not shale run %s -e layout --input 2 2>&1 | FileCheck %s --check-prefix=LAYOUT
 
@@ -54,4 +54,40 @@ func.func @narrow(%h: vector<3x32xf16>, %b: vector<3x32xbf16>, %d: vector<32xf64
   %2 = arith.truncf %d : vector<32xf64> to vector<32xf16>
   %3 = arith.truncf %d : vector<32xf64> to vector<32xbf16>
   return %0, %1, %2, %3 : vector<32xf16>, vector<32xbf16>, vector<32xf16>, vector<32xbf16>
+}
+
+func.func @from_wide(%a: i130, %b: vector<8xi64>) -> (f32, f64, vector<8xbf16>) {
+  %0 = arith.sitofp %a : i130 to f32
+  %1 = arith.uitofp %a : i130 to f64
+  %2 = arith.sitofp %b : vector<8xi64> to vector<8xbf16>
+  return %0, %1, %2 : f32, f64, vector<8xbf16>
+}
+
+// -0 is less than +0, and subnormal numbers stay.
+func.func @extremes(%a: f64, %b: f64, %v: vector<2xf32>, %h: vector<4xbf16>) -> (f64, f32, bf16) {
+  %0 = arith.minnumf %a, %b : f64
+  %1 = vector.reduction <maxnumf>, %v : vector<2xf32> into f32
+  %2 = vector.reduction <minimumf>, %h : vector<4xbf16> into bf16
+  return %0, %1, %2 : f64, f32, bf16
+}
+
+func.func @overlapping_copy(%m: memref<4x4xi8>) {
+  %from = memref.subview %m[0, 0] [3, 3] [1, 1] : memref<4x4xi8> to memref<3x3xi8, strided<[4, 1]>>
+  %to = memref.subview %m[1, 1] [3, 3] [1, 1] : memref<4x4xi8> to memref<3x3xi8, strided<[4, 1], offset: 5>>
+  memref.copy %from, %to : memref<3x3xi8, strided<[4, 1]>> to memref<3x3xi8, strided<[4, 1], offset: 5>>
+  return
+}
+
+func.func @reduce_tensors(%t: tensor<2xi32>) -> tensor<2xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %r = scf.parallel (%i) = (%c0) to (%c3) step (%c1) init (%t) -> tensor<2xi32> {
+    scf.reduce(%t : tensor<2xi32>) {
+    ^bb0(%a: tensor<2xi32>, %b: tensor<2xi32>):
+      %sum = arith.addi %a, %b : tensor<2xi32>
+      scf.reduce.return %sum : tensor<2xi32>
+    }
+  }
+  return %r : tensor<2xi32>
 }

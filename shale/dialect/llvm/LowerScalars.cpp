@@ -223,12 +223,12 @@ void addScalarRules(Rules &rules) {
   addFloatRules(rules);
   addComplexRules(rules);
   const std::pair<const OpDef &, StringRef> intrinsics[] = {
-      {arith::maxSI, "llvm.smax"},     {arith::maxUI, "llvm.umax"},         {arith::minSI, "llvm.smin"},
-      {arith::minUI, "llvm.umin"},     {arith::maximumF, "llvm.maximum"},   {arith::minimumF, "llvm.minimum"},
-      {arith::maxNumF, "llvm.maxnum"}, {arith::minNumF, "llvm.minnum"},     {math::ctPop, "llvm.ctpop"},
-      {math::absF, "llvm.fabs"},       {math::ceil, "llvm.ceil"},           {math::floor, "llvm.floor"},
-      {math::round, "llvm.round"},     {math::roundEven, "llvm.roundeven"}, {math::trunc, "llvm.trunc"},
-      {math::sqrt, "llvm.sqrt"},       {math::copySign, "llvm.copysign"},   {math::fma, "llvm.fma"}};
+      {arith::maxSI, "llvm.smax"},         {arith::maxUI, "llvm.umax"},         {arith::minSI, "llvm.smin"},
+      {arith::minUI, "llvm.umin"},         {arith::maximumF, "llvm.maximum"},   {arith::minimumF, "llvm.minimum"},
+      {arith::maxNumF, "llvm.maximumnum"}, {arith::minNumF, "llvm.minimumnum"}, {math::ctPop, "llvm.ctpop"},
+      {math::absF, "llvm.fabs"},           {math::ceil, "llvm.ceil"},           {math::floor, "llvm.floor"},
+      {math::round, "llvm.round"},         {math::roundEven, "llvm.roundeven"}, {math::trunc, "llvm.trunc"},
+      {math::sqrt, "llvm.sqrt"},           {math::copySign, "llvm.copysign"},   {math::fma, "llvm.fma"}};
   for (auto &[from, name] : intrinsics)
     addRows(rules, from, [name](Op op, Lowering &l, Type row, Values x) {
       return l.intrinsic(name, x, row, arith::fastMathOf(op));

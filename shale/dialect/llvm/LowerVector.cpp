@@ -214,6 +214,12 @@ bool lowerReduction(vector::Reduction op, Lowering &l) {
   }
   Value reduced = l.intrinsic(concat("llvm.vector.reduce.", name), source, loweredType(type),
                               type.isFloat() ? op.fastmath() : arith::FastMath::None);
+  // These two take either zero for the other. Their result stands in for each NaN in a reduction that does not.
+  if ((name == "fmin" || name == "fmax") && !hasAll(op.fastmath(), arith::FastMath::NoSignedZeros)) {
+    Value isNaN = l.create(fCmp, {arith::FloatPredicate::Uno, source, source});
+    Value numbers = l.create(select, {isNaN, l.splat(source.type(), reduced), source});
+    reduced = l.intrinsic(concat("llvm.vector.reduce.", name, "imum"), numbers, type);
+  }
   return l.finish(op, acc ? vector::combine(l, op.kind(), acc, reduced, op.fastmath()) : reduced);
 }
 

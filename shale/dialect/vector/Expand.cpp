@@ -195,35 +195,67 @@ Expansion expandScan(Builder &builder, Scan op) {
   return ValueList{permute(builder, scanned, inverted(order)), reshape(builder, running, op.initial().type())};
 }
 
-static void printNested(Builder &builder, Value value, Punctuation after, bool usesScf) {
-  if (!value.type().isVector()) {
-    builder.create(print, {value, after});
+static void printPunctuation(Builder &builder, Punctuation punctuation) {
+  builder.create(print, {.punctuation = punctuation});
+}
+
+static void printUnrolled(Builder &builder, Value value) {
+  if (!value.type().isVector())
+    return void(builder.create(print, {value, Punctuation::None}));
+  printPunctuation(builder, Punctuation::Open);
+  forEachPosition(builder.location, lengthsOf(value.type()).take_front(), [&](ArrayRef<int64_t> at) {
+    if (!at.empty() && at[0] > 0)
+      printPunctuation(builder, Punctuation::Comma);
+    printUnrolled(builder, extractAt(builder, value, at));
+  });
+  printPunctuation(builder, Punctuation::Close);
+}
+
+/// `flat` has the lanes of a vector with these lengths, of which the first are at `counters` already.
+static void printInLoops(Builder &builder, Value flat, ArrayRef<int64_t> lengths, ValueList counters = {}) {
+  if (counters.size() == lengths.size()) {
+    Value lane;
+    int64_t stride = 1;
+    for (auto [counter, length] : llvm::reverse(llvm::zip(counters, lengths))) {
+      Value term =
+          builder.create(arith::mulI, {builder.indexConstant(std::exchange(stride, stride * length)), counter});
+      lane = lane ? builder.create(arith::addI, {lane, term}) : term;
+    }
+    builder.create(print, {builder.create(extract, {flat, {lane}}), Punctuation::None});
     return;
   }
-  builder.create(print, {.punctuation = Punctuation::Open});
-  unsigned rank = value.type().rank();
-  int64_t last = rank ? lengthsOf(value.type()).front() - 1 : 0;
-  if (usesScf && rank == 1 && last > 1)
-    scf::buildFor(builder, builder.indexConstant(0), builder.indexConstant(last), builder.indexConstant(1),
-                  [&](Builder &body, Value lane) {
-                    body.create(print, {body.create(extract, {value, {lane}}), Punctuation::Comma});
-                  });
-  else if (last)
-    forEachPosition(builder.location, last, [&](ArrayRef<int64_t> at) {
-      printNested(builder, extractAt(builder, value, at), Punctuation::Comma, usesScf);
-    });
-  printNested(builder, extractAt(builder, value, Position(rank != 0, last)), Punctuation::Close, usesScf);
-  // MLIR cannot read a bare `vector.print` before an op that has results.
-  if (after == Punctuation::Newline)
-    builder.create(print, {.text = StringAttr::get(builder.context(), "\n")});
-  else if (after != Punctuation::None)
-    builder.create(print, {.punctuation = after});
+  Value zero = builder.indexConstant(0), end = builder.indexConstant(lengths[counters.size()]);
+  Value one = builder.indexConstant(1);
+  if (isScalable(flat.type()))
+    end = builder.create(arith::mulI, {end, builder.create(vscale, {end.type()})});
+  Value last = builder.create(arith::subI, {end, one});
+  printPunctuation(builder, Punctuation::Open);
+  scf::buildFor(builder, zero, end, one, [&](Builder &body, Value counter) {
+    counters.push_back(counter);
+    printInLoops(body, flat, lengths, counters);
+    scf::buildIf(body, body.create(arith::cmpI, {arith::IntPredicate::Ult, counter, last}),
+                 [](Builder &between) { printPunctuation(between, Punctuation::Comma); });
+  });
+  printPunctuation(builder, Punctuation::Close);
 }
 
 Expansion expandPrint(Builder &builder, Print op, bool usesScf) {
-  if (!op.source() || !op.source().type().isVector())
+  Value source = op.source();
+  if (!source || !source.type().isVector())
     return std::nullopt;
-  printNested(builder, op.source(), op.punctuation(), usesScf);
+  Type type = source.type(), element = type.element();
+  if (usesScf && element.isSignless() && element.width() < 64) {
+    unsigned wholeBytes = llvm::PowerOf2Ceil(std::max(element.width(), 8U));
+    source = arith::convert(builder, source, IntegerType::get(op.context(), wholeBytes), element.isBool());
+  }
+  if (!usesScf || (type.rank() > 1 && isScalable(type))) {
+    printUnrolled(builder, source);
+  } else {
+    if (type.rank() != 1)
+      source = builder.create(shapeCast, {source, VectorType::get({laneCount(type)}, source.type().element())});
+    printInLoops(builder, source, type.rank() ? lengthsOf(type) : ArrayRef<int64_t>{1});
+  }
+  printPunctuation(builder, op.punctuation());
   return ValueList();
 }
 

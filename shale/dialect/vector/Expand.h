@@ -44,7 +44,8 @@ Expansion expandScan(Builder &builder, Scan op);
 
 /// A place in a tensor or memref, which may be accessed only under a condition.
 struct Cursor {
-  Cursor(Value base, Values indices) : base(base), indices(indices.toList()) {}
+  Cursor(Value base, Values indices, bool usesAffine = false)
+      : base(base), indices(indices.toList()), usesAffine(usesAffine) {}
 
   void require(Builder &builder, Value more);
   /// Moves along a dimension of the base. With `mayLeave`, what is past its end is not accessed.
@@ -57,6 +58,8 @@ struct Cursor {
 
   Value base;
   ValueList indices;
+  /// Indices are added by affine.apply, as MLIR's --convert-vector-to-scf does.
+  bool usesAffine;
   /// Null if it always holds.
   Value condition;
 };
@@ -68,7 +71,7 @@ Expansion expandTransfer(Builder &builder, Op op, bool usesScf);
 /// A transfer of one row as a loop over its elements.
 Expansion loopOverRow(Builder &builder, Op op);
 
-/// The print of a vector as prints of scalars and punctuation, with an scf.for for each row if `usesScf`.
+/// The print of a vector as prints of scalars and punctuation, in a nest of scf.for if `usesScf`.
 Expansion expandPrint(Builder &builder, Print op, bool usesScf);
 
 /// Calls `visit` with each position in these lengths, in row-major order. Fails if there are too many to unroll.

@@ -1,4 +1,5 @@
 // Expands transfers into rows, and rows into loops.
+#include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
@@ -14,10 +15,14 @@ void Cursor::require(Builder &builder, Value more) {
 }
 
 void Cursor::advance(Builder &builder, unsigned dim, Value distance, bool mayLeave) {
-  indices[dim] = builder.createOrFold(arith::addI, {indices[dim], distance});
+  Value size = mayLeave ? shaped::createDim(builder, base, dim) : Value();
+  AffineExprs terms = affineDims(builder.context(), 2);
+  indices[dim] =
+      usesAffine
+          ? affine::composedApply(builder, AffineMap::get(2, 0, terms[0] + terms[1]), {indices[dim], distance}).result()
+          : builder.createOrFold(arith::addI, {indices[dim], distance});
   if (mayLeave)
-    require(builder, builder.createOrFold(
-                         arith::cmpI, {arith::IntPredicate::Slt, indices[dim], shaped::createDim(builder, base, dim)}));
+    require(builder, builder.createOrFold(arith::cmpI, {arith::IntPredicate::Sgt, size, indices[dim]}));
 }
 
 Value Cursor::guard(Builder &builder, Value unchanged, function_ref<Value(Builder &)> access) const {
@@ -81,7 +86,7 @@ Expansion expandTransfer(Builder &builder, Op op, bool usesScf) {
   Value padding = read ? broadcastTo(builder, read.padding(), rowType) : Value();
   Value updated = !read && op.numResults() ? transfer.base : Value();
   forEachPosition(op.location(), type.lengths().take_front(outer.size()), [&](ArrayRef<int64_t> position) {
-    Cursor cursor(transfer.base, transfer.indices);
+    Cursor cursor(transfer.base, transfer.indices, usesScf);
     for (auto [dim, distance] : llvm::zip(outer, position))
       cursor.advance(builder, transfer.map.dimPosition(dim), builder.indexConstant(distance),
                      !transfer.isInBounds(dim));
@@ -116,19 +121,24 @@ Expansion expandTransfer(Builder &builder, Op op, bool usesScf) {
 Expansion loopOverRow(Builder &builder, Op op) {
   Transfer transfer(op);
   TransferRead read = op.as(transferRead);
-  Value start = read ? broadcastTo(builder, read.padding(), transfer.type) : op.numResults() ? transfer.base : Value();
   auto step = [&](Builder &body, Value lane, Values carried) {
-    Cursor cursor(transfer.base, transfer.indices);
+    Cursor cursor(transfer.base, transfer.indices, /*usesAffine=*/true);
     cursor.advance(body, transfer.map.dimPosition(0), lane, !transfer.isInBounds(0));
     if (transfer.mask)
       cursor.require(body, body.create(extract, {transfer.mask, {lane}}));
-    Value current = start ? carried.front() : Value();
+    Value current = carried.empty() ? Value() : carried.front();
     if (!read)
       return listOf(cursor.store(body, body.create(extract, {op.operand(0), {lane}}), current));
-    return ValueList{body.create(insert, {cursor.load(body, read.padding()), current, {lane}})};
+    return listOf(cursor.guard(body, current, [&](Builder &inside) -> Value {
+      return inside.create(insert, {Cursor(transfer.base, cursor.indices).load(inside, {}), current, {lane}});
+    }));
   };
   Value zero = builder.indexConstant(0), end = builder.indexConstant(transfer.type.lanes());
-  return Op(scf::buildFor(builder, zero, end, builder.indexConstant(1), listOf(start), step)).results().toList();
+  if (transfer.type.isScalable())
+    end = builder.create(arith::mulI, {end, builder.create(vscale, {end.type()})});
+  Value one = builder.indexConstant(1);
+  Value start = read ? broadcastTo(builder, read.padding(), transfer.type) : op.numResults() ? transfer.base : Value();
+  return Op(scf::buildFor(builder, zero, end, one, listOf(start), step)).results().toList();
 }
 
 } // namespace shale::vector

@@ -39,6 +39,11 @@ OpTable<Role> makeRoles() {
   return roles;
 }
 
+Role usualRoleOf(Op op) {
+  static const OpTable<Role> roles = makeRoles();
+  return roles.lookup(op.def());
+}
+
 bool isDestination(Use &use) {
   Uses all = destinations(use.user());
   return &use >= all.begin() && &use < all.end();
@@ -58,14 +63,13 @@ bool overwrites(Use &use) {
 } // namespace
 
 Role Program::roleOf(Op op) const {
-  static const OpTable<Role> roles = makeRoles();
   if (op.is(func::call, func::callIndirect, func::return_))
-    return options.convertsSignatures ? roles.lookup(op.def()) : Role::Unknown;
+    return options.convertsSignatures ? usualRoleOf(op) : Role::Unknown;
   if (op.def().forwarded)
     return roleOf(op.parent()) != Role::Unknown || (op.parent().is(func::func) && options.convertsSignatures)
                ? Role::Passes
                : Role::Unknown;
-  Role role = roles.lookup(op.def());
+  Role role = usualRoleOf(op);
   if (role == Role::Passes)
     return roleOf(op.parent()) == Role::Unknown ? Role::Unknown : role;
   if (op.is(tensor::parallelInsertSlice) && roleOf(op.parent().parent()) == Role::Unknown)
@@ -105,23 +109,7 @@ const Summary &Program::summaryOf(Op call) const {
   return summaries.find(call.is(func::call) ? func::Call(call).target() : call)->second;
 }
 
-Summary worstCase(ArrayRef<Type> inputs, ArrayRef<Type> results, func::Func function) {
-  Summary summary{SmallBitVector(inputs.size(), true), SmallBitVector(inputs.size(), true), {}};
-  SmallVector<unsigned, 1> tensors;
-  for (auto [index, input] : llvm::enumerate(inputs)) {
-    if (auto access = (function ? function.argumentAttr(index, "bufferization.access") : Attr()).as<StringAttr>()) {
-      summary.reads[index] = access.text().contains("read");
-      summary.writes[index] = access.text().contains("write");
-    }
-    if (input.isTensor())
-      tensors.push_back(index);
-  }
-  unsigned first = llvm::find_if(results, [](Type result) { return result.isTensor(); }) - results.begin();
-  summary.results.assign(results.size(), {.firstAlias = first});
-  if (first < summary.results.size())
-    summary.results[first].aliasedArguments = tensors;
-  return summary;
-}
+bool updatesInPlace(Op op) { return usualRoleOf(op) == Role::Updates; }
 
 Uses destinations(Op op) {
   if (op.is(tensor::insert, tensor::insertSlice, tensor::parallelInsertSlice, vector::transferWrite,

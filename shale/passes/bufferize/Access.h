@@ -63,6 +63,9 @@ struct Program {
 /// For a function whose body is not known, or not yet. `function` is null if even that is not known.
 Summary worstCase(ArrayRef<Type> inputs, ArrayRef<Type> results, func::Func function = {});
 
+/// Whether the op Updates, under options that convert it.
+bool updatesInPlace(Op op);
+
 /// The operands that an op which Updates or Iterates turns into its results.
 Uses destinations(Op op);
 

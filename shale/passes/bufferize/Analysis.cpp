@@ -8,9 +8,7 @@
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/ir/Dominance.h"
-#include "shale/passes/bufferize/Access.h"
-
-#include <deque>
+#include "shale/passes/bufferize/Aliases.h"
 
 namespace shale::bufferize {
 namespace {
@@ -19,38 +17,8 @@ namespace {
 constexpr unsigned searchLimit = 256;
 constexpr size_t sparesTried = 4;
 
-/// A range of memory. Tensors with the same place have the same buffer.
-struct Place {
-  /// The place that this is somewhere inside, if any; `slice` says where, if that is known.
-  const Place *whole = nullptr;
-  shaped::Slice slice;
-  /// Its buffer has the identity layout.
-  bool isDense = false;
-};
-
-struct Read {
-  unsigned time;
-  Use *use;
-  /// It is in a loop that the value comes from outside of, so `time` is the end of that loop.
-  bool repeats;
-};
-
-struct AliasClass {
-  AliasClass *merged = nullptr;
-  SmallVector<Read, 2> reads;
-  bool isWritable = true;
-  bool isWritten = false;
-  /// The last op that took the buffer for one of its operands, and that operand.
-  Use *claim = nullptr;
-};
-
-struct Tensor {
-  AliasClass *aliases = nullptr;
-  const Place *place = nullptr;
-  /// Nothing that ran before this time can refer to the buffer.
-  unsigned privateSince = 0;
-  bool isUndefined = false;
-};
+/// A write, and the tensor that results from it.
+using Writer = std::pair<Use *, Tensor>;
 
 struct Span {
   unsigned start = 0, end = 0;
@@ -64,7 +32,7 @@ bool isWithin(const Place *place, const Place *whole, function_ref<bool(const sh
   return false;
 }
 
-class Analysis {
+class Analysis : Aliases {
 public:
   Analysis(Op root, Program &program) : root(root), program(program) {}
 
@@ -76,7 +44,10 @@ public:
     for (Region *region : root.regions())
       visit(*region);
     if (root.is(func::func) && program.options.convertsSignatures)
-      summarize(func::Func(root));
+      program.summaries.find(root)->second =
+          summarize(func::Func(root), *this, [&](Value argument) { return isRead(argument); });
+    for (const auto &writers : llvm::make_second_range(sharedHomes))
+      share(writers);
     return std::move(plan);
   }
 
@@ -110,59 +81,19 @@ private:
       isViewRead[view] = isRead(view.result());
   }
 
-  static AliasClass &classOf(const Tensor &tensor) {
-    AliasClass *found = tensor.aliases;
-    for (; found->merged; found = found->merged)
-      if (found->merged->merged)
-        found->merged = found->merged->merged;
-    return *found;
-  }
-
-  const Place *newPlace(Place place) { return &places.emplace_back(place); }
-  const Place *somewhereIn(const Place *whole) { return newPlace({whole, {}, whole->isDense}); }
-  Tensor newBuffer() { return {&classes.emplace_back(), newPlace({.isDense = true}), now}; }
-  Tensor foreignBuffer(bool isWritable, bool isDense = false) {
-    classes.emplace_back().isWritable = isWritable;
-    return {&classes.back(), newPlace({.isDense = isDense}), 0};
-  }
-
-  /// A tensor that is one or the other.
-  Tensor either(const Tensor &a, const Tensor &b) {
-    AliasClass *large = &classOf(a), *small = &classOf(b);
-    if (large->reads.size() < small->reads.size())
-      std::swap(large, small);
-    if (large != small) {
-      small->merged = large;
-      large->reads.append(small->reads);
-      large->isWritable &= small->isWritable;
-      large->isWritten |= small->isWritten;
-    }
-    return {large, a.place == b.place ? a.place : newPlace({.isDense = a.place->isDense && b.place->isDense}),
-            std::min(a.privateSince, b.privateSince), a.isUndefined && b.isUndefined};
-  }
-
   void define(Value value, const Tensor &tensor) {
     tensors[value] = tensor;
-    if (tensor.isUndefined)
-      return;
     AliasClass &aliases = classOf(tensor);
     for (Use &use : value.uses()) {
-      if (!isRead(use))
-        continue;
       Read read{spans[use.user()].start, &use, false};
       for (Op around = use.user(); around.parentRegion() != value.region();)
         if (around = around.parent(); program.roleOf(around) != Role::Chooses && !around.is(scf::inParallel))
           read = {spans[around].end, &use, true};
-      aliases.reads.push_back(read);
+      if (program.roleOf(use.user()) != Role::Measures)
+        aliases.lastUse = std::max({aliases.lastUse, read.time, spans[use.user()].end});
+      if (!tensor.isUndefined && isRead(use))
+        aliases.reads.push_back(read);
     }
-  }
-
-  /// A value of an op or block that stays on tensors, or that the analysis does not follow, is read-only.
-  Tensor tensorOf(Value value) {
-    Tensor &tensor = tensors[value];
-    if (!tensor.aliases)
-      tensor = foreignBuffer(false);
-    return tensor;
   }
 
   bool isHarmless(const Read &read, Use &write, const Place *written) {
@@ -243,10 +174,61 @@ private:
     return std::nullopt;
   }
 
+  /// Whether a tensor without contents is only a home for several results, all made in its own block.
+  bool isSharedHome(Value value) {
+    unsigned writes = 0;
+    for (Use &use : value.uses()) {
+      Role role = program.roleOf(use.user());
+      if (role != Role::Measures &&
+          (role != Role::Updates || !program.writes(use) || use.user().block() != value.block()))
+        return false;
+      writes += role == Role::Updates;
+    }
+    return writes > 1 && !program.options.copiesBeforeWrites;
+  }
+
+  /// Whether the op of `later` is at most the last to use `tensor`, and finishes with each element before writing it.
+  bool endsBy(const Tensor &tensor, Use &later) {
+    AliasClass &aliases = classOf(tensor);
+    return aliases.isWritable && aliases.lastUse <= spans[later.user()].end &&
+           llvm::all_of(later.user().operandUses(),
+                        [&](Use &read) {
+                          const Tensor &other = tensors[read.get()];
+                          return !other.aliases || &classOf(other) != &aliases ||
+                                 (other.place == tensor.place && !program.writes(read) &&
+                                  worksElementByElement(read, later));
+                        }) &&
+           (later.user().regions().empty() || !capturesFrom(later.user(), aliases));
+  }
+
+  bool capturesFrom(Op op, AliasClass &aliases) {
+    return !op.walkPreorder([&](Op inner) {
+      auto isMember = [&](Value value) { return tensors[value].aliases && &classOf(tensors[value]) == &aliases; };
+      return inner != op && llvm::any_of(inner.operands(), isMember) ? Walk::Stop : Walk::Continue;
+    });
+  }
+
+  /// Each writer to a shared home was taken to have a buffer of its own. From the last back, as in MLIR, each whose
+  /// result is finished with in time gets the home instead.
+  void share(ArrayRef<Writer> writers) {
+    Use *next = nullptr;
+    for (const auto &[use, tensor] : llvm::reverse(writers)) {
+      if (!next || (next->user() != use->user() && endsBy(tensor, *next)))
+        next = use;
+      else
+        plan.fresh[use] = Plan::Fresh::Uninitialized;
+    }
+  }
+
   /// The tensor that results from writing through this operand.
   Tensor write(Use &use) {
     Tensor tensor = tensorOf(use.get());
-    if (std::optional<Note> obstacle = findObstacle(use, tensor)) {
+    if (auto home = sharedHomes.find(use.get()); home != sharedHomes.end()) {
+      tensor = newBuffer();
+      // Of one op's operands, the first has the best claim.
+      auto *later = llvm::partition_point(home->second, [&](const Writer &w) { return w.first->user() != use.user(); });
+      home->second.insert(later, {&use, tensor});
+    } else if (std::optional<Note> obstacle = findObstacle(use, tensor)) {
       std::optional<Tensor> spare = tensor.isUndefined || !program.reads(use) ? findSpare(use) : std::nullopt;
       tensor = spare ? *spare : giveNewBuffer(use, tensor, *obstacle);
       if (!spare)
@@ -314,12 +296,14 @@ private:
       Tensor tensor = newBuffer();
       tensor.isUndefined =
           op.is(tensor::empty) || (op.is(bufferization::allocTensor) && !bufferization::AllocTensor(op).copy());
+      if (tensor.isUndefined && isSharedHome(op.result()))
+        sharedHomes.try_emplace(op.result());
       return define(op.result(), tensor);
     }
     case Role::Views: {
       Tensor view = operands[0];
       if (auto slice = op.as(tensor::extractSlice))
-        view.place = newPlace({view.place, slice});
+        view.place = sliceOf(view.place, slice);
       else if (!op.is(tensor::cast) || !op.operand(0).type().isRanked() || !op.result().type().isRanked())
         view.place = somewhereIn(view.place);
       return define(op.result(), view);
@@ -475,59 +459,18 @@ private:
     }
   }
 
-  void summarize(func::Func function) {
-    SmallVector<std::optional<Tensor>> returned(function.type().results().size());
-    for (Block &block : function.body().blocks())
-      if (block.back().is(func::return_))
-        for (auto [tensor, value] : llvm::zip(returned, block.back().operands()))
-          if (isTensor(value))
-            tensor = either(tensor.value_or(tensorOf(value)), tensorOf(value));
-
-    Values arguments = function.body().arguments();
-    Summary summary{SmallBitVector(arguments.size()), SmallBitVector(arguments.size()), {}};
-    // What reaches a block's argument is not followed, so there a read-only result may be any read-only argument.
-    auto groupOf = [&](const Tensor &tensor) {
-      return function.body().hasOneBlock() || classOf(tensor).isWritable ? &classOf(tensor) : nullptr;
-    };
-    DenseMap<AliasClass *, SmallVector<unsigned, 1>> argumentsIn;
-    DenseMap<const Place *, unsigned> argumentAt;
-    for (Value argument : llvm::make_filter_range(arguments, isTensor)) {
-      const Tensor &tensor = tensors[argument];
-      summary.reads[argument.index()] = isRead(argument);
-      summary.writes[argument.index()] = classOf(tensor).isWritten;
-      argumentsIn[groupOf(tensor)].push_back(argument.index());
-      argumentAt[tensor.place] = argument.index();
-    }
-    DenseMap<AliasClass *, unsigned> firstResultIn;
-    for (auto [index, tensor] : llvm::enumerate(returned)) {
-      Summary::Result &result = summary.results.emplace_back();
-      if (!tensor)
-        continue;
-      result.isWritable = classOf(*tensor).isWritable;
-      result.firstAlias = firstResultIn.try_emplace(groupOf(*tensor), index).first->second;
-      if (result.firstAlias == index)
-        result.aliasedArguments = argumentsIn.lookup(groupOf(*tensor));
-      if (auto equal = argumentAt.find(tensor->place); equal != argumentAt.end())
-        result.equalArgument = equal->second;
-    }
-    program.summaries.find(function)->second = std::move(summary);
-  }
-
   Op root;
   Program &program;
   Plan plan;
-  unsigned now = 0;
   /// Buffers from before this time are shared with iterations that may run at once or in any order.
   unsigned sharedBefore = 0;
   /// The later branches of the conditionals around the current op.
   SmallVector<Span> otherBranches;
   SideTable<Span> spans;
   SideTable<bool> isViewRead;
-  SideTable<Tensor> tensors;
-  DenseMap<Value, SmallVector<std::pair<Use *, Tensor>, 1>> standIns;
+  /// For a tensor, the writes to it that were given a buffer of their own.
+  DenseMap<Value, SmallVector<Writer, 1>> standIns, sharedHomes;
   std::vector<Op> views;
-  std::deque<AliasClass> classes;
-  std::deque<Place> places;
 };
 
 } // namespace

@@ -89,7 +89,8 @@ private:
     });
     if (!options.allowsUnknownOps && options.dialects.empty())
       for (Op op : onTensors)
-        expandIfFormless(op);
+        if (!op.isErased())
+          expandIfFormless(op);
     Rewriter rewriter(root.context());
     if (hasBranches)
       eraseUnreachableBlocks(root, rewriter);
@@ -150,6 +151,9 @@ private:
   /// Gives the function a signature and a summary that hold whatever its body does.
   void beginSignature(func::Func function) {
     program.summaries[function] = worstCase(function.type().inputs(), function.type().results(), function);
+    // By MLIR's convention, a caller owns what it gets back. Native code does not count on that.
+    for (Summary::Result &result : program.summaries[function].results)
+      result.isWritable = function.isDeclaration() && !options.deallocates;
     Layouts layouts = signatureLayouts();
     Types inputs(function.type().inputs()), results(function.type().results());
     for (auto [index, type] : llvm::enumerate(inputs)) {

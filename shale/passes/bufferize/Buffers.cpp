@@ -9,6 +9,8 @@
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/rewrite/Rewriter.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace shale::bufferize {
 
 Value Globals::get(Builder &builder, Attr value, MemRefType type, int64_t alignment) {
@@ -49,10 +51,28 @@ Value Buffers::allocate(Type shaped, Values dynamicSizes, Attr memorySpace) {
   return buffer;
 }
 
+Mixed Buffers::sizeOf(Value buffer, unsigned dimension) {
+  Size size = buffer.type().size(dimension);
+  return size.isStatic() ? Mixed(size.value()) : create(memref::dim, {buffer, indexConstant(dimension)});
+}
+
+MixedList Buffers::sizesOf(Value buffer) {
+  return llvm::map_to_vector<4>(llvm::seq(buffer.type().rank()), [&](unsigned at) { return sizeOf(buffer, at); });
+}
+
+Value Buffers::allocateUninitialized(Value like) {
+  Type type = like.type();
+  if (auto alloc = like.producer(memref::alloc))
+    return allocate(type, alloc.dynamicSizes(), memorySpaceOf(type));
+  if (auto part = like.producer(memref::subView))
+    return allocate(type, dynamicsOf(part.sizes()), memorySpaceOf(type));
+  return allocateLike(like);
+}
+
 Value Buffers::allocateLike(Value like) {
   Type type = like.type();
   if (type.isRanked())
-    return allocate(type, shaped::dynamicSizesOf(*this, like), memorySpaceOf(type));
+    return allocate(type, dynamicsOf(sizesOf(like)), memorySpaceOf(type));
   if (auto cast = like.producer(memref::cast))
     return create(memref::cast, {allocateLike(cast.source()), type});
   return allocateUnranked(
@@ -70,7 +90,7 @@ Value Buffers::as(Value buffer, Type type) {
   auto knownLayout = [](MemRefType memref) { return memref.strided().value_or(StridedLayout{Size::dynamic(), {}}); };
   auto fits = [](Size have, Size want) { return want.isDynamic() || have == want; };
   if (from && memorySpaceOf(from) != memorySpaceOf(type)) {
-    Value source = std::exchange(buffer, allocate(from, shaped::dynamicSizesOf(*this, buffer), memorySpaceOf(type)));
+    Value source = std::exchange(buffer, allocate(from, dynamicsOf(sizesOf(buffer)), memorySpaceOf(type)));
     create(memref::copy, {source, buffer});
   } else if (from && to && from != to && from.layout()) {
     StridedLayout have = knownLayout(from), want = knownLayout(to);
@@ -129,35 +149,44 @@ Value Buffers::fromElements(Op op) {
   return buffer;
 }
 
-Value Buffers::allocateFor(Value tensor) {
-  ValueList sizes;
-  for (auto [dimension, size] : llvm::enumerate(tensor.type().shape()))
-    if (size.isDynamic())
-      sizes.push_back(materialize(shaped::resolveSize(*this, tensor, dimension).value()));
-  return allocate(tensor.type(), sizes);
-}
-
 Value Buffers::concatenate(Op op) {
-  Value buffer = allocateFor(op.result());
+  Type type = op.result().type();
+  ValueList sizes;
+  for (auto [dimension, size] : llvm::enumerate(type.shape()))
+    if (size.isDynamic())
+      sizes.push_back(materialize(shaped::resolveSize(*this, op.result(), dimension).value()));
+  Value buffer = allocate(type, sizes);
   int64_t axis = tensor::Concat(op).dim();
-  Mixed offset = 0;
+  shaped::Window window = shaped::Window::atOrigin(sizesOf(buffer));
+  AffineExprs terms = affineSymbols(context(), 2);
   for (Value input : op.operands()) {
-    shaped::Window window = shaped::Window::atOrigin(shaped::sizesOf(*this, input));
-    window.offsets[axis] = offset;
+    window.sizes[axis] = sizeOf(input, axis);
     create(memref::copy, {input, slice(buffer, window)});
-    AffineExprs terms = affineSymbols(context(), 2);
-    offset = affine::foldedApply(*this, terms[0] + terms[1], {offset, window.sizes[axis]});
+    window.offsets[axis] = affine::foldedApply(*this, terms[0] + terms[1], {window.offsets[axis], window.sizes[axis]});
   }
   return buffer;
 }
 
 Value Buffers::pad(Op op) {
   tensor::Pad pad(op);
-  Value buffer = allocateFor(op.result());
-  if (!pad.hasZeroLow() || !pad.hasZeroHigh())
-    generateFrom(buffer, pad.entryBlock());
-  shaped::Window window = shaped::Window::atOrigin(shaped::sizesOf(*this, pad.source()));
-  window.offsets = pad.low();
+  Type type = op.result().type();
+  MixedList low = shaped::foldConstants(pad.low(), true), high = shaped::foldConstants(pad.high(), true);
+  AffineExprs terms = affineSymbols(context(), 3);
+  AffineMap sum = AffineMap::get(0, 3, terms[0] + terms[1] + terms[2]);
+  auto dynamic =
+      llvm::make_filter_range(llvm::seq(type.rank()), [&](unsigned at) { return type.size(at).isDynamic(); });
+  // MLIR leaves these sums behind, unused, and its users' tests expect them.
+  for (unsigned at : dynamic)
+    create(
+        affine::apply,
+        {sum, {create(memref::dim, {pad.source(), indexConstant(at)}), materialize(low[at]), materialize(high[at])}});
+  MixedList sizes;
+  for (unsigned at : dynamic)
+    sizes.push_back(affine::foldedApply(*this, sum, {sizeOf(pad.source(), at), low[at], high[at]}));
+  Value buffer = allocate(type, materialize(sizes));
+  generateFrom(buffer, pad.entryBlock());
+  shaped::Window window = shaped::Window::atOrigin(sizesOf(pad.source()));
+  window.offsets = low;
   create(memref::copy, {pad.source(), slice(buffer, window)});
   return buffer;
 }
@@ -228,8 +257,7 @@ Value Buffers::convert(Op op) {
     if (!op.isUsed())
       return {};
     Attr space = alloc.memorySpace() || !source ? alloc.memorySpace() : memorySpaceOf(source.type());
-    Value buffer =
-        allocate(type, source ? shaped::dynamicSizesOf(*this, source) : alloc.dynamicSizes().toList(), space);
+    Value buffer = allocate(type, source ? dynamicsOf(sizesOf(source)) : alloc.dynamicSizes().toList(), space);
     if (source)
       create(memref::copy, {source, buffer});
     return buffer;

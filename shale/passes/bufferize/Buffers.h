@@ -30,14 +30,17 @@ public:
   bool convertUpdate(Op op);
 
   /// A new buffer with the sizes of `like`.
-  Value allocateLike(Value like);
+  Value allocateUninitialized(Value like);
   Value copyOf(Value source);
   /// A cast, or a copy if the layout may not fit.
   Value as(Value buffer, Type type);
 
 private:
   Value allocate(Type shaped, Values dynamicSizes, Attr memorySpace = {});
-  Value allocateFor(Value tensor);
+  /// As in MLIR, these do not fold a memref.dim.
+  Mixed sizeOf(Value buffer, unsigned dimension);
+  MixedList sizesOf(Value buffer);
+  Value allocateLike(Value like);
   Value view(Op op);
   Value slice(Value whole, const shaped::Window &window, const SmallBitVector &dropped = {});
   Value fromElements(Op op);

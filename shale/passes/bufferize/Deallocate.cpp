@@ -407,7 +407,7 @@ void runPass(Op root, const PassOptions &) {
       deallocate(function);
     return op.is(func::func) ? Walk::SkipRegions : Walk::Continue;
   });
-  canonicalize(root);
+  runPasses(root, "canonicalize,cse");
 }
 
 const PassDef pass({

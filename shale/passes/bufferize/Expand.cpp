@@ -4,7 +4,7 @@
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/builtin/Ops.h"
 #include "shale/dialect/linalg/Ops.h"
-#include "shale/dialect/scf/Ops.h"
+#include "shale/dialect/scf/Simplify.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/ub/Ops.h"
 #include "shale/passes/Linalg.h"
@@ -87,6 +87,16 @@ bool expandScatter(tensor::Scatter op, Rewriter &rewriter) {
   return rewriter.replace(op, scf::buildLoopNest(rewriter, lower, upper, steps, op.dest(), insertOne));
 }
 
+/// A loop that reduces tensors runs in order, and carries them.
+bool expandParallel(scf::Parallel op, Rewriter &rewriter) {
+  auto iterate = [&](Builder &b, Values counters, Values totals) {
+    Op reduce = op.reduce();
+    rewriter.inlineBlock(op.entryBlock(), *b.block(), b.position(), counters);
+    return scf::inlineReductions(reduce, rewriter, totals);
+  };
+  return rewriter.replace(op, scf::buildLoopNest(rewriter, op.lower(), op.upper(), op.steps(), op.inits(), iterate));
+}
+
 bool expandPoison(Op op, Rewriter &rewriter) {
   Type type = op.result().type();
   return type.is<TensorType>() &&
@@ -135,6 +145,8 @@ void expandIfFormless(Op op) {
     expandGather(tensor::Gather(op), rewriter);
   else if (op.is(tensor::scatter))
     expandScatter(tensor::Scatter(op), rewriter);
+  else if (op.is(scf::parallel))
+    expandParallel(scf::Parallel(op), rewriter);
   else if (op.is(ub::poison))
     expandPoison(op, rewriter);
   else if (op.is(linalg::pack, linalg::unpack) || op.as<linalg::Winograd>())

@@ -125,7 +125,7 @@ private:
         use.set(made[earlier]);
       } else if (Plan::Fresh fresh = plan.fresh.lookup(&use); fresh != Plan::Fresh::No) {
         bool copies = fresh == Plan::Fresh::Copy;
-        use.set(made[&use] = copies ? b.copyOf(use.get()) : b.allocateLike(use.get()));
+        use.set(made[&use] = copies ? b.copyOf(use.get()) : b.allocateUninitialized(use.get()));
       }
     }
   }

@@ -2,6 +2,7 @@
 #include "shale/dialect/index/Ops.h"
 #include "shale/dialect/llvm/Ops.h"
 #include "shale/dialect/math/Ops.h"
+#include "shale/passes/lower/Conversion.h"
 #include "shale/passes/lower/Formula.h"
 #include "shale/passes/lower/LowerToLLVM.h"
 
@@ -164,8 +165,6 @@ bool expandNarrowFma(Op op, Rewriter &r) {
 }
 
 bool isForeign(Type type) { return type.element().isFloat() && !llvmir::isNativeFloat(type.element()); }
-/// LLVM does bf16 arithmetic, but through a library call for each lane, or an instruction that flushes subnormals.
-bool isEmulated(Type type) { return isForeign(type) || type.element().isBF16(); }
 
 bool expandFormatChange(Op op, Rewriter &r) {
   Term input{&r, op.operand(0)};
@@ -176,13 +175,32 @@ bool expandFormatChange(Op op, Rewriter &r) {
     return false;
   if (isForeign(from))
     input = decode(input);
+  else if (from.isBF16()) // Otherwise LLVM finds its way back to arithmetic in bf16.
+    input = (input.viewedAs(r.context().i16).zeroExtended(r.context().i32) << 16).viewedAs(r.context().f32);
   if (from.isF64() && (to.isF16() || to.isBF16()) && rounding == Rounding::NearestEven)
     return r.replace(op, narrowToOdd(input).to(to).value);
   if (to.isBF16() && from.isF32() && rounding == Rounding::NearestEven)
     return r.replace(op, roundToBF16(input).value);
   if (isEmulated(to) || (rounding != Rounding::NearestEven && to.width() <= 32))
     return r.replace(op, encode(input.to(r.context().f64), to, rounding).value);
-  return isForeign(from) && r.replace(op, input.to(to).value);
+  return isEmulated(from) && r.replace(op, input.to(to).value);
+}
+
+/// LLVM overlooks overflow past 128 bits, and an emulated format would be rounded twice. So this keeps the leading bits
+/// of the integer, made odd if any others are lost, and scales those.
+bool expandWideIntegerToFloat(Op op, Rewriter &r) {
+  constexpr unsigned widestNative = 128, doublePrecision = doubleFractionBits + 1;
+  Context &context = r.context();
+  Term input{&r, op.operand(0)};
+  Type to = op.result().type().element();
+  unsigned width = input.type().element().width(), kept = to.isF64() ? 64 : doublePrecision;
+  if (width <= (isEmulated(to) ? doublePrecision : widestNative) || to.width() > 64 || !input.type().hasStaticShape())
+    return false;
+  Term size = op.is(arith::siToFP) ? input(math::absI) : input;
+  Term shift = (size.number(width - kept) - size(math::ctlz))(arith::maxSI, 0), leading = size >> shift;
+  leading = choose((leading << shift) == size, leading, leading | 1).zeroExtended(context.i64);
+  Term result = leading.zeroExtended(context.f64) * powerOfTwo(shift.to(context.i64)(arith::minSI, doubleBias));
+  return r.replace(op, (op.is(arith::siToFP) ? choose(input < 0, -result, result) : result).to(to).value);
 }
 
 /// Computes in a wider format, which rounds to the same result.
@@ -239,13 +257,9 @@ void expandArith(Op root, const PassOptions &options) {
            (type.isFloat(APFloat::S_Float4E2M1FN) && options.flag("include-f4e2m1"));
   };
   patterns.add(arith::truncF, [&](Op op, Rewriter &r) { return isIncluded(op) && expandFormatChange(op, r); });
-  patterns.add(arith::extF, [&](Op op, Rewriter &r) {
-    Term input{&r, op.operand(0)};
-    if (!isIncluded(input.value) || !input.type().element().isBF16() || !input.type().hasStaticShape())
-      return isIncluded(input.value) && expandFormatChange(op, r);
-    Term bits = input.viewedAs(r.context().i16).zeroExtended(r.context().i32) << 16;
-    return r.replace(op, bits.viewedAs(r.context().f32).to(op.result().type()).value);
-  });
+  patterns.add(arith::extF, [&](Op op, Rewriter &r) { return isIncluded(op.operand(0)) && expandFormatChange(op, r); });
+  // As in MLIR, the ops of other dialects are folded on the way.
+  convertInOrder(root, {"arith", "vector"}, [](Op) { return false; }, {});
   applyOnce(root, patterns);
 }
 
@@ -260,6 +274,9 @@ const PassDef pass({
 
 } // namespace
 
+// LLVM does bf16 arithmetic, but through a library call for each lane, or an instruction that flushes subnormals.
+bool isEmulated(Type type) { return isForeign(type) || type.element().isBF16(); }
+
 void addScalarExpansions(PatternSet &patterns) {
   addArithExpansions(patterns);
   addBinary(patterns, indexes::ceilDivS, roundedQuotient);
@@ -270,6 +287,7 @@ void addScalarExpansions(PatternSet &patterns) {
 
 void addFloatEmulation(PatternSet &patterns) {
   patterns.add(arith::extF, expandFormatChange).add(arith::truncF, expandFormatChange);
+  patterns.add(arith::siToFP, expandWideIntegerToFloat).add(arith::uiToFP, expandWideIntegerToFloat);
   patterns.addErased(math::fma, expandNarrowFma);
   auto computes = [](const OpDef &def) {
     return (def.dialect() == "arith" || def.dialect() == "math") && def.has(Elementwise) &&

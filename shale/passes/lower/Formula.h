@@ -24,6 +24,7 @@ struct Term {
     return with(arith::apply(*builder, def, {value, number(others).value...}));
   }
   Term to(Type element) const { return with(arith::convert(*builder, value, element)); }
+  /// Takes an integer as unsigned, also on its way to a float.
   Term zeroExtended(Type element) const { return with(arith::convert(*builder, value, element, true)); }
   Term viewedAs(Type element) const {
     Type wanted = type().withElement(element.element());

@@ -4,6 +4,7 @@
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/vector/Ops.h"
+#include "shale/passes/lower/Conversion.h"
 #include "shale/rewrite/Pass.h"
 
 namespace shale {
@@ -95,24 +96,6 @@ ValueList lowerAccess(Rewriter &b, Op op) {
 
 bool isAffine(Op op) { return op.opName().starts_with("affine."); }
 
-/// What `op` folds to; for another dialect's op, only if that needs none but arith's constants.
-std::optional<ValueList> folded(Rewriter &b, Op op) {
-  SmallVector<Folded> results;
-  FoldOutcome outcome = FoldOutcome::Updated;
-  for (unsigned round = 0; outcome == FoldOutcome::Updated && round < 10; ++round)
-    outcome = fold(op, results);
-  if (outcome != FoldOutcome::Replaced)
-    return std::nullopt;
-  for (auto [result, replacement] : llvm::zip(op.results(), results))
-    if (replacement.constant && !isAffine(op) &&
-        (op.def().dialect() == "index" || !arith::constant.holds(replacement.constant, result.type())))
-      return std::nullopt;
-  ValueList values;
-  for (auto [result, replacement] : llvm::zip(op.results(), results))
-    values.push_back(replacement.value ? replacement.value : b.constant(replacement.constant, result.type()));
-  return values;
-}
-
 ValueList lower(Rewriter &b, Op op) {
   if (op.is(affine::for_))
     return lowerFor(b, affine::For(op));
@@ -126,42 +109,7 @@ ValueList lower(Rewriter &b, Op op) {
 }
 
 void lowerAffine(Op root, const PassOptions &) {
-  SmallVector<Op> ops;
-  root.walkPreorder([&](Op op) {
-    // As in MLIR, ops of the dialects that are not targets are folded too.
-    bool mayFold = op.def().fold || op.def().foldAll || op.def().foldInPlace || op.has(CastLike);
-    if (op != root && (isAffine(op) || (mayFold && !op.has(ConstantLike) &&
-                                        !llvm::is_contained({"arith", "memref", "scf", "vector"}, op.def().dialect()))))
-      ops.push_back(op);
-    return Walk::Continue;
-  });
-  // The old ops stay until the end, so that loop bounds can still fold with the ops that produce them.
-  Rewriter rewriter(root.context());
-  SmallVector<std::pair<Op, ValueList>, 0> replacements;
-  for (Op op : ops)
-    if (!op.isErased()) {
-      rewriter.startAt(op);
-      std::optional<ValueList> values = folded(rewriter, op);
-      if (!values && !isAffine(op))
-        continue;
-      replacements.emplace_back(op, values ? *values : lower(rewriter, op));
-      for (Region *region : op.regions())
-        region->clear();
-    }
-  // One op's replacement may be another's result.
-  DenseMap<Value, Value> forwarded;
-  for (auto &[op, values] : replacements)
-    for (auto [result, value] : llvm::zip(op.results(), values))
-      forwarded[result] = value;
-  for (auto &[op, values] : replacements) {
-    for (auto [result, value] : llvm::zip(op.results(), values)) {
-      while (value != result && forwarded.contains(value))
-        value = forwarded[value];
-      op.require(value != result, "depends on its own result");
-      forwarded[result] = value;
-    }
-    rewriter.replace(op, values);
-  }
+  convertInOrder(root, {"arith", "memref", "scf", "vector"}, isAffine, lower);
 }
 
 const PassDef

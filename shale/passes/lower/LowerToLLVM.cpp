@@ -250,7 +250,8 @@ void lowerBuffers(Op module, bool usesRuntime, bool strictFp) {
       {"bufferization", "convert-bufferization-to-memref"},
       {"linalg", "linalg-decompose,convert-linalg-to-loops"},
       {"affine", "lower-affine"},
-      {"vector", "lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf"}};
+      {"vector", "lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf"},
+      {"affine", "lower-affine"}};
   Census census(module);
   for (auto [dialect, passes] : stages)
     if (census.dialects.contains(dialect)) {

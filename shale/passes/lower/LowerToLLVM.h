@@ -25,7 +25,9 @@ void outlineParallelLoops(Op module, bool strictFp);
 void addComplexExpansions(PatternSet &patterns);
 /// Divisions that round, floats to integer powers, and the ops that scale by a power of two.
 void addScalarExpansions(PatternSet &patterns);
-/// Arithmetic in the float formats that CPUs lack, and rounding in a given direction.
+/// Whether its elements are floats of a format that CPUs lack.
+bool isEmulated(Type type);
+/// Arithmetic in those formats, and rounding in a given direction.
 void addFloatEmulation(PatternSet &patterns);
 /// Masks, contractions, scans, and reductions, transfers and prints of more than a row, into simpler vector ops too.
 void addVectorExpansions(PatternSet &patterns);

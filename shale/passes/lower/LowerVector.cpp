@@ -1,6 +1,5 @@
-// lower-vector-mask, lower-vector-multi-reduction and convert-vector-to-scf, which leave scalable vectors as they are;
+// lower-vector-mask, lower-vector-multi-reduction and convert-vector-to-scf, which never unroll a scalable dimension;
 // and the expansions that the lowering to llvm starts with.
-#include "shale/dialect/llvm/Ops.h"
 #include "shale/dialect/math/Ops.h"
 #include "shale/dialect/shaped/Shapes.h"
 #include "shale/dialect/vector/Expand.h"
@@ -49,19 +48,28 @@ void convertToScf(Op root, const PassOptions &options) {
   bool lowersTensors = options.flag("lower-tensors");
   auto lowerTransfer = [=](Op op, Rewriter &rewriter) {
     Transfer transfer(op);
-    if (maskOf(op) || transfer.type.isScalable() || (transfer.base.type().isTensor() && !lowersTensors))
+    if (maskOf(op) || (transfer.base.type().isTensor() && !lowersTensors))
+      return false;
+    if (transfer.type.isScalable() && transfer.type.lanes() == 1)
       return false;
     if (isRowTransfer(transfer))
       return targetRank == 1 && !isContiguous(transfer) && replaceIf(op, rewriter, loopOverRow(rewriter, op));
-    return (targetRank <= 1 || transfer.type.rank() > targetRank) &&
+    return !transfer.type.isScalable() && (targetRank <= 1 || transfer.type.rank() > targetRank) &&
            replaceIf(op, rewriter, expandTransfer(rewriter, op, true));
   };
   PatternSet patterns;
   patterns.add(transferRead, lowerTransfer).add(transferWrite, lowerTransfer);
   patterns.add(print, [](Print op, Rewriter &rewriter) {
-    return op.source() && !isScalable(op.source().type()) && replaceIf(op, rewriter, expandPrint(rewriter, op, true));
+    Type type = op.source() ? op.source().type() : Type();
+    return type && (!isScalable(type) || type.rank() == 1) && replaceIf(op, rewriter, expandPrint(rewriter, op, true));
   });
   expandAll(root, patterns);
+  // MLIR cannot read a bare `vector.print` before an op that has results.
+  root.walk([](Op op) {
+    if (Print bare = op.as(print); bare && !bare.source() && !bare.text() &&
+                                   bare.punctuation() == Punctuation::Newline && op.next() && op.next().numResults())
+      Rewriter(op).replace(op, print, {.text = StringAttr::get(op.context(), "\n")});
+  });
 }
 
 const PassDef lowerVectorMask({
@@ -89,11 +97,6 @@ const PassDef convertVectorToScf({
                 {"lower-scalable", "Accepted; scalable vectors are lowered with the llvm dialect", "false"}},
     .run = convertToScf,
 });
-
-bool hasEmulatedFloats(Op op) {
-  Type element = op.result().type().element();
-  return element.isFloat() && !llvmir::isNativeFloat(element);
-}
 
 /// Only f32 and f64 have printing functions.
 bool printWidened(Print op, Rewriter &rewriter) {
@@ -127,7 +130,7 @@ void shale::addVectorExpansions(PatternSet &patterns) {
   addUnmasked(patterns, vector::print, [](Builder &builder, Print op) { return expandPrint(builder, op, false); });
   patterns.add(vector::print, printWidened);
   addUnmasked(patterns, reduction, [](Builder &builder, Reduction op) {
-    return hasEmulatedFloats(op) ? Expansion({reduceLaneByLane(builder, op)}) : std::nullopt;
+    return isEmulated(op.result().type()) ? Expansion({reduceLaneByLane(builder, op)}) : std::nullopt;
   });
   patterns.add(vector::fma, [](Op op, Rewriter &rewriter) {
     return op.result().type().element().width() < 32 && !maskOf(op) &&
