@@ -4,6 +4,8 @@
 #include "shale/kernels/Emitter.h"
 #include "shale/plan/Cost.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace shale::kernels {
 
 using namespace plan;
@@ -138,17 +140,16 @@ Value Emitter::gather(Expr read, Binding &lane) {
 
 Value Emitter::prefetch(Expr expr) {
   constexpr int64_t secondLevel = 2;
-  Value buffer = evaluate(expr[0]), index = evaluate(expr[1]);
-  builderFor(expr).create(memref::prefetch, {buffer, index, false, secondLevel, true});
+  Value buffer = evaluate(expr[0]), index = evaluate(pinned(expr[1]));
+  builderFor(expr).create(memref::prefetch, {buffer, index, expr->number != 0, secondLevel, true});
   return index;
 }
 
 void Emitter::store(Expr place, Expr element) {
   Binding *lane = laneOf(place);
-  Value value = spread(element, lane);
   if (int64_t stride = lane ? strideOf(place[1], lane->var).known().value_or(1) : 1; stride > 1)
-    return storeStrided(place, value, stride, *lane);
-  Value buffer = evaluate(place[0]), index = evaluate(pinned(place[1]));
+    return storeStrided(place, element, stride, *lane);
+  Value value = spread(element, lane), buffer = evaluate(place[0]), index = evaluate(pinned(place[1]));
   Expr active = lane && !place[0]->isPadded ? activeLanes(*lane) : Expr();
   Value inUse = active ? mask(active, lane->tile.lanes) : Value();
   Builder &builder = places[scopes.back().place];
@@ -160,18 +161,35 @@ void Emitter::store(Expr place, Expr element) {
     builder.create(memref::store, {value, buffer, index});
 }
 
-/// Spreads the value over `stride` vectors, and stores only its own lanes of each.
-void Emitter::storeStrided(Expr place, Value value, int64_t stride, Binding &lane) {
-  int64_t lanes = lane.tile.lanes;
+/// Spreads the value over `stride` vectors. If an unrolled variable fills the gaps, its first position stores them all.
+void Emitter::storeStrided(Expr place, Expr element, int64_t stride, Binding &lane) {
+  Binding *woven = llvm::find_if(bindings, [&](const Binding &other) {
+    return other.var && other.tile.unroll == stride && wovenVar(place[1], lane.var, other.var);
+  });
+  bool isWoven = woven != bindings.end();
+  if (isWoven && woven->position != 0)
+    return;
+  ValueList values{spread(element, &lane)};
+  for (int64_t position = 1; isWoven && position < stride; ++position) {
+    llvm::SaveAndRestore moved(woven->position, unsigned(position));
+    values.push_back(spread(element, &lane));
+  }
+  int64_t lanes = lane.tile.lanes, count = int64_t(values.size());
   Expr active = activeLanes(lane);
   Value buffer = evaluate(place[0]), yes = mask(active, lanes), no = mask(place.pool().index(0), lanes);
   for (int64_t start = 0; start < stride * lanes; start += lanes) {
     Value index = evaluate(pinned(place[1]) + start);
     Builder &builder = places[scopes.back().place];
-    Value own =
-        shuffle(builder, yes, no, [&](int64_t i) { return (start + i) % stride ? lanes : (start + i) / stride; });
-    Value spread = shuffle(builder, value, value, [&](int64_t i) { return (start + i) / stride; });
-    builder.create(vector::maskedStore, {buffer, index, own, spread});
+    auto source = [&](int64_t i) { return (start + i) / stride; };
+    Value value = shuffle(builder, values[0], values[0], source);
+    for (int64_t which = 1; which < count; ++which)
+      value = shuffle(builder, value, values[which],
+                      [&](int64_t i) { return (start + i) % stride == which ? lanes + source(i) : i; });
+    Value own = shuffle(builder, yes, no, [&](int64_t i) { return (start + i) % stride < count ? source(i) : lanes; });
+    if (isWoven && !active)
+      builder.create(vector::store, {value, buffer, index});
+    else
+      builder.create(vector::maskedStore, {buffer, index, own, value});
   }
 }
 

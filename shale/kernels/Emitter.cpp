@@ -2,6 +2,7 @@
 #include "shale/kernels/Emitter.h"
 
 #include "shale/dialect/builtin/Ops.h"
+#include "shale/dialect/llvm/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/vector/Ops.h"
 
@@ -123,6 +124,7 @@ Value Emitter::compute(Expr expr) {
   case Kind::After: evaluate(expr[0]); return spread(expr[1], laneOf(expr));
   case Kind::Choice: return spread(expr[1 + bindings[expr[0]->number].position], laneOf(expr));
   case Kind::Fallback: return fallBack(expr);
+  case Kind::Dot: return dot(expr);
   case Kind::Reduce: return reduce(expr);
   case Kind::Read: return load(expr);
   case Kind::Prefetch: return prefetch(expr);
@@ -175,6 +177,38 @@ Value Emitter::computeOperation(Expr expr) {
   }
   return expr.operation().create(builderFor(expr), operands,
                                  lane ? VectorType::get({lane->tile.lanes}, expr->type) : expr->type);
+}
+
+/// LLVM finds the instruction for integers from their sum of even and odd products. That for bf16 must be named.
+Value Emitter::dot(Expr expr) {
+  constexpr int64_t bf16Lanes = 16;
+  Binding *lane = laneOf(expr);
+  Value a = spread(expr[0], lane), b = spread(expr[1], lane), sum = spread(expr[2], lane);
+  Builder &builder = builderFor(expr);
+  Context &context = builder.context();
+  int64_t lanes = lane ? lane->tile.lanes : 1;
+  bool isFloat = expr->type.isFloat();
+  auto vectorOf = [&](int64_t count, Type element) { return VectorType::get({count}, element); };
+  for (Value *pairs : {&a, &b}) {
+    Value whole = lane ? *pairs : builder.create(vector::broadcast, {*pairs, vectorOf(1, context.i32)});
+    *pairs = builder.create(vector::bitcast,
+                            {whole, vectorOf(2 * lanes, isFloat ? context.bf16 : Type(IntegerType::get(context, 16)))});
+  }
+  if (isFloat && lanes == bf16Lanes)
+    return builder.create(llvmir::callIntrinsic,
+                          {StringAttr::get(context, "llvm.x86.avx512bf16.dpbf16ps.512"), {sum, a, b}, {sum.type()}});
+  for (Value *pairs : {&a, &b})
+    *pairs = arith::convert(builder, *pairs, vectorOf(2 * lanes, expr->type));
+  Value products = arith::apply(builder, isFloat ? static_cast<const OpDef &>(arith::mulF) : arith::mulI, {a, b});
+  auto half = [&](int64_t first) -> Value {
+    if (!lane)
+      return builder.create(vector::extract, {products, {Mixed(first)}, expr->type});
+    auto picks = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t i) { return 2 * i + first; });
+    return builder.create(vector::shuffle, {products, products, picks, sum.type()});
+  };
+  const OpDef &add = isFloat ? static_cast<const OpDef &>(arith::addF) : arith::addI;
+  Value even = half(0);
+  return arith::apply(builder, add, {sum, arith::apply(builder, add, {even, half(1)})});
 }
 
 /// Tests all lanes at once, and only if one needs the slow op goes through them.

@@ -57,6 +57,7 @@ private:
   Value compute(Expr expr);
   Value computeIndex(Expr expr);
   Value computeOperation(Expr expr);
+  Value dot(Expr expr);
   Value fallBack(Expr expr);
   void check(Expr expr, Values operands, Binding &lane);
   void forEachPosition(VarSet vars, function_ref<void()> visit);
@@ -72,7 +73,7 @@ private:
   Value gather(Expr read, Binding &lane);
   Value prefetch(Expr expr);
   void store(Expr place, Expr element);
-  void storeStrided(Expr place, Value value, int64_t stride, Binding &lane);
+  void storeStrided(Expr place, Expr element, int64_t stride, Binding &lane);
 
   // Loops: Loops.cpp.
   void run(Expr statement);

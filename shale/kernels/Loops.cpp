@@ -43,6 +43,8 @@ void Emitter::runTask(Expr loop, Value task) {
 }
 
 void Emitter::run(Expr statement) {
+  if (statement.is(Kind::Prefetch))
+    return forEachPosition(statement->free, [&] { evaluate(statement); });
   if (statement.is(Kind::Store)) {
     constexpr unsigned mostInterleaved = 4;
     VarSet vars = statement[0]->free;

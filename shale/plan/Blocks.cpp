@@ -44,6 +44,22 @@ void Scheduler::scheduleBlocks(Expr reduction) {
   constexpr double longEpilogue = 40;
   if (nest.lane && block > 2 && operationsCost(value) * double(block) > longEpilogue)
     stageBlock(scheduled);
+  else
+    innermost = {store(nest.place, value)};
+  if (reduction.uses(nest.lane) && isContraction(reduction))
+    prefetchEpilogue();
+}
+
+/// The block's results, and what is added to them, can come from other caches while their sums are computed.
+void Scheduler::prefetchEpilogue() {
+  Exprs accesses =
+      collect({nest.place, nest.value}, [](Expr part) { return part.is(Kind::Read) || part.is(Kind::Reduce); });
+  for (Expr access : accesses)
+    if (access.is(Kind::Read) && access[0].is(Kind::Buffer) && isContiguous(access, nest.lane) &&
+        !access[1]->readsMemory && !(setOf(nest.vars) & ~access->free) &&
+        estimate(graph.count(access[0].tensor())) * double(storageBytes(access->type)) > double(target.firstCacheBytes))
+      innermost.insert(innermost.begin(),
+                       pool.intern({Kind::Prefetch, {}, {access[0], access[1]}, access == nest.place}));
 }
 
 /// Between slices the sums wait in the result, which must be of their type, and be no other task's or operand's.
@@ -107,6 +123,11 @@ Expr Scheduler::packOperands(Expr reduction) {
       if (isAdjacent && packed != operand)
         upcoming.push_back(nextPanel(operand, packed));
     }
+    // Windows over many channels of a small image do best to finish a vector of channels while it is in the first
+    // cache.
+    constexpr double manyVectors = 8;
+    if (!(parallel & ~operand->free) && reduction.vars().size() > 1 && volume(lane) >= manyVectors * nest.lanes)
+      isResident &= volume(order, ~lane->free) * target.vectorBits / 8 > double(target.firstCacheBytes) / 2;
     reduction = substitute(reduction, operand, packed);
   }
   orderAroundPanels(reduction, isResident ? parallel : outside);
@@ -160,13 +181,16 @@ Expr Scheduler::withPrefetches(Expr reduction, Expr upcoming) {
     block = block * count + quotient(originOf(var), step);
     blocks = blocks * count;
   }
-  int64_t line = std::max<int64_t>(lineBytes / int64_t(storageBytes(upcoming->type)), 1);
-  int64_t lines = llvm::divideCeil(tileOf(nest.lane).step(), line);
   if (blocks.known() == 1 || reduction.updates().size() != 1)
     return reduction;
-  Expr update = reduction.updates()[0], first = quotient(block * lines, maximum(blocks, pool.index(1)));
+  blocks = maximum(blocks, pool.index(1));
+  int64_t width = tileOf(nest.lane).step(),
+          line = std::max<int64_t>(lineBytes / int64_t(storageBytes(upcoming->type)), 1);
+  int64_t lines = llvm::divideCeil(width, line);
+  Expr first = upcoming[1] + quotient(block * lines, blocks) * line;
+  Expr update = reduction.updates()[0];
   for (int64_t i = 0; i < std::ceil(double(lines) / estimate(blocks)); ++i) {
-    Expr prefetch = pool.intern({Kind::Prefetch, {}, {upcoming[0], upcoming[1] + (first + i) * line}});
+    Expr prefetch = pool.intern({Kind::Prefetch, {}, {upcoming[0], first + i * line}});
     update = pool.intern({Kind::After, update->type, {prefetch, update}});
   }
   return reduce(reduction.vars(), reduction.inits(), update);

@@ -150,7 +150,8 @@ private:
     // Dynamic sizes inside a block count as larger than is typical, since that is when its size matters.
     constexpr double largerThanTypical = 2;
     Expr inBlock = exactQuotient(graph.count(between[0].tensor()), cut.extent ? cut.slabs * cut.extent : cut.slabs);
-    double held = bytes / blocks * (inBlock && inBlock.known() ? 1 : largerThanTypical);
+    bool isOfStaticSize = inBlock && inBlock.known();
+    double held = bytes / blocks * (isOfStaticSize ? 1 : largerThanTypical);
     double gain = bytes * (sharingCost + spillCost(bytes / cores) - spillCost(held)) - blocks * blockCost;
     for (auto [nest, vars] : llvm::zip(nests, leading)) {
       std::optional<Exprs> from = cutVars(vars, cut);
@@ -167,9 +168,11 @@ private:
         gain -= (repeats - 1) * size * (isReady ? rereadCost : repackCost);
       }
     }
-    // Cores idle while the last blocks run. A dynamic batch may be of one, which matters if the rest is large.
-    double surely =
-        inBlock && inBlock.known() ? parts * double(cut.slabs.is(Kind::Term) ? cut.slabs->number : 1) : blocks;
+    // Cores idle while the last blocks run. A dynamic count may be 1, unless it grows with the blocks, as in attention.
+    auto least = [](Expr count) { return count.is(Kind::Term) ? double(count->number) : 1; };
+    double surely = least(cut.slabs) * (cut.extent && cut.extent.known() ? parts : 1);
+    if (cut.extent && !cut.extent.known() && !isOfStaticSize)
+      surely = blocks;
     double overlap = cut.extent && cut.extent.known() ? parts * double(cut.rows) / extent : 1;
     constexpr double unevenness = 0.015;
     double rounds = std::ceil(surely / cores) + (cores > 1 ? unevenness : 0);

@@ -8,7 +8,7 @@
 namespace shale::plan {
 namespace {
 
-constexpr double simpleCost = 0.5, divisionCost = 4, polynomialCost = 8, horizontalCost = 6, latency = 3;
+constexpr double divisionCost = 4, polynomialCost = 8, horizontalCost = 6, latency = 3;
 
 class Estimator {
 public:
@@ -30,8 +30,8 @@ private:
     walk(roots, [&](Expr expr) {
       VarSet set = expr->free & accumulatorBit ? reduction->free | setOf(reduction.vars()) : expr->free;
       bool isVector = lane && (set & lane->free);
-      if (expr.is(Kind::Apply))
-        sum += repeats(set, lane) * operationCost(expr);
+      if (expr.is(Kind::Apply) || expr.is(Kind::Dot))
+        sum += repeats(set, lane) * (expr.is(Kind::Dot) ? simpleCost : operationCost(expr));
       // A contraction's broadcasts hide behind its arithmetic, as long as they use whole cache lines.
       if (expr.is(Kind::Read) && (isVector || !contracts || !isSwept(expr)))
         sum += repeats(isVector && contracts && cannotPack(expr, reduction) ? reduction->free | set : set, lane) *
@@ -115,6 +115,14 @@ Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars) {
     if (var != lane && isContiguous(read, var) && (!best || estimate(var.extent()) > estimate(best.extent())))
       best = var;
   return best;
+}
+
+Expr wovenVar(Expr address, Expr lane, ArrayRef<Expr> vars) {
+  Expr stride = strideOf(address, lane);
+  for (Expr var : vars)
+    if (var != lane && var.extent() == stride && stride.known() && strideOf(address, var).known() == 1)
+      return var;
+  return {};
 }
 
 Expr slidingRead(Expr reduction, Expr tap, Expr row, Expr lane) {

@@ -260,6 +260,10 @@ Expr substitute(Expr expr, ArrayRef<Expr> from, ArrayRef<Expr> to) {
   })(expr);
 }
 
+bool isFunctionOf(Expr expr, Expr part) {
+  return !substitute(expr, part, expr.pool().intern({Kind::Parameter, part->type}))->free;
+}
+
 void walk(ArrayRef<Expr> roots, function_ref<bool(Expr)> visit) {
   llvm::SmallDenseSet<Expr, 32> seen;
   SmallVector<Expr, 32> pending(llvm::reverse(roots));

@@ -38,13 +38,14 @@ enum class Kind : uint8_t {
   After,       ///< Its second operand, once the check or Prefetch that is its first has run.
   Choice,      ///< Of its later operands, the one that the first picks: a variable whose loop is wholly unrolled.
   Fallback,    ///< Its second operand, but where the first is true the third: an Apply that is seldom needed.
+  Dot,         ///< Its third operand plus the products of the halves of two i32s: bf16s for an f32, else i16s.
   Reduce,      ///< `number` variables, then initial values, then as many updates. Gives the first accumulator.
   Load,        ///< An element of a tensor, by its indices. Choosing layouts turns it into a Read.
   Read,        ///< A buffer and an address. Further operands are variables that the buffer's contents depend on.
   Buffer,      ///< The storage of a tensor.
   Table,       ///< A buffer that holds its first operand for all values of the others. Rewrites treat it as a leaf.
   Scratch,     ///< Buffer `number` of a task, of as many elements as its operand says.
-  Prefetch,    ///< A buffer and an address, which need not be inside it.
+  Prefetch,    ///< A buffer and an address, which need not be inside it. For writing if `number` is 1.
   Store,       ///< A Read that names a place, and the value to put there.
   Loop,        ///< A variable, its first value, its end, then statements.
 };
@@ -248,6 +249,8 @@ private:
 
 /// Replaces all of `from` at once.
 Expr substitute(Expr expr, ArrayRef<Expr> from, ArrayRef<Expr> to);
+/// Whether `expr` depends on variables only through `part`.
+bool isFunctionOf(Expr expr, Expr part);
 /// Visits each node once, before its operands, which are skipped if `visit` returns false.
 void walk(ArrayRef<Expr> roots, function_ref<bool(Expr)> visit);
 /// The outermost nodes that pass a test.

@@ -194,6 +194,17 @@ private:
     return volume(group.vars, rows) >= enoughRows || volume(group.vars, parallel) <= shortRow;
   }
 
+  /// One of the kernel's indices or variables that runs up to `extent` and is not `taken`, or else a new variable.
+  static Expr unusedIndex(Group &group, Expr extent, VarSet taken) {
+    for (auto [index, size] : llvm::zip(group.kernel.indices, group.kernel.result->sizes))
+      if (size == extent && !(index->free & taken))
+        return index;
+    for (Expr var : group.vars)
+      if (var.extent() == extent && !(var->free & taken))
+        return var;
+    return extent.known() == 1 ? extent.pool().index(0) : group.vars.emplace_back(variable(group.vars.size(), extent));
+  }
+
   /// The tensor's body at `indices`. A reduction runs over variables that the kernel already has where it can, so
   /// that what it shares with other loops is the same expression.
   Expr instantiate(Group &group, Tensor &tensor, ArrayRef<Expr> indices, VarSet context) {
@@ -201,16 +212,20 @@ private:
     Expr body = Rewrite([&](Expr expr, Rewrite &self) -> Expr {
       if (expr.is(Kind::Load))
         return graph.load(expr.tensor(), self(expr->operands));
+      if (expr.is(Kind::Reduce)) {
+        Exprs vars;
+        for (Expr index : self(expr.vars()))
+          llvm::append_range(vars, llvm::make_filter_range(group.vars, [&](Expr var) { return index.uses(var); }));
+        Exprs inits = self(expr.inits());
+        return reduce(vars, inits, self(expr.updates()));
+      }
       if (!expr.is(Kind::Var))
         return {};
       if (size_t(expr->number) < indices.size())
         return indices[expr->number];
-      Expr extent = self(expr.extent());
-      const Expr *found =
-          llvm::find_if(group.vars, [&](Expr var) { return !(var->free & taken) && var.extent() == extent; });
-      Expr var = found != group.vars.end() ? *found : group.vars.emplace_back(variable(group.vars.size(), extent));
-      taken |= var->free;
-      return var;
+      Expr index = unusedIndex(group, self(expr.extent()), taken);
+      taken |= index->free;
+      return index;
     })(tensor.body);
     llvm::append_range(group.kernel.locations, tensor.locations);
     record(group, body, context);

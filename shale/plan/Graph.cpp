@@ -66,6 +66,12 @@ Tensor &Graph::addCopy(Tensor &source) {
   return copy;
 }
 
+Tensor &Graph::reshape(Tensor &source, ArrayRef<Expr> sizes, Location location) {
+  Tensor &tensor = add(source.element, sizes, location);
+  tensor.reshaped = &source.storage();
+  return tensor;
+}
+
 Expr Graph::load(Tensor &tensor, ArrayRef<Expr> indices) {
   if (tensor.body && isTrivial(tensor.body))
     return Rewrite([&](Expr expr, Rewrite &) { return expr.is(Kind::Var) ? indices[expr->number] : Expr(); })(
@@ -88,7 +94,7 @@ bool Graph::mayReorder(Expr reduction) const {
 bool isContraction(Expr reduction) {
   VarSet summed = setOf(reduction.vars());
   auto isProduct = [](Expr expr) {
-    return expr.applies(math::fma) || expr.applies(arith::mulF) || expr.applies(arith::mulI);
+    return expr.is(Kind::Dot) || expr.applies(math::fma) || expr.applies(arith::mulF) || expr.applies(arith::mulI);
   };
   return llvm::any_of(collect(reduction.updates(), [&](Expr expr) { return isProduct(expr) || expr.is(Kind::Reduce); }),
                       [&](Expr product) {

@@ -31,6 +31,12 @@ struct Tensor {
   /// They do not overlap. What none of them covers is undefined.
   std::vector<Piece> pieces;
 
+  /// If its pieces amount to another tensor's elements with zeros around and between them.
+  struct Spread {
+    Tensor *source = nullptr;
+    SmallVector<int64_t, 4> offsets, strides;
+  } spread;
+
   /// Any elements will do.
   bool isUndefined = false;
   /// The program needs it, in storage that the program provides.
@@ -45,6 +51,8 @@ struct Tensor {
   Expr start;
 
   Exprs vars() const { return variablesFor(sizes); }
+  /// Whether it is filled with one scalar.
+  bool isUniform() const { return body && !body->free && !body->readsMemory && !body->mayTrap; }
   /// The tensor that owns its memory.
   Tensor &storage() { return reshaped ? *reshaped : host ? *host : *this; }
   /// Lays it out densely, with the dimension `innermost` last and the rest in order.
@@ -108,6 +116,7 @@ public:
   /// A tensor of these sizes that has `inside` at `offsets`, and `border` everywhere else.
   Tensor &surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Location location);
   Tensor &addCopy(Tensor &source);
+  Tensor &reshape(Tensor &source, ArrayRef<Expr> sizes, Location location);
   /// The element at `indices`. Views, fills and small constant computations are looked through, and so is a reshape
   /// if each term of the indices falls within one dimension of its source.
   Expr load(Tensor &tensor, ArrayRef<Expr> indices);
@@ -132,8 +141,10 @@ std::string sourceLines(Context &context, ArrayRef<Location> locations);
 
 // The stages, in order.
 
-// These two take the body of a tensor of these sizes, and may return one that reads new tensors.
+// These take the body of a tensor of these sizes, and may return one that reads new tensors.
 Expr useWinograd(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
+Expr skipSpreadZeros(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
+Expr multiplyInPairs(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
 Expr splitDeepReduction(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
 /// Indices of the tensor that `tensor` reshapes, for its element at `indices`; nothing if that would take divisions.
 std::optional<Exprs> indicesInSource(Graph &graph, const Tensor &tensor, ArrayRef<Expr> indices);

@@ -1,7 +1,9 @@
-// Reads values, views and concatenations into a graph.
+// Reads values and views into a graph.
 #include "shale/plan/Import.h"
 
+#include "shale/dialect/bufferization/Ops.h"
 #include "shale/dialect/memref/Ops.h"
+#include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 
 namespace shale::plan {
@@ -16,6 +18,31 @@ bool canPlan(Type type) {
   if (auto memref = type.as<MemRefType>())
     return !memref.memorySpace() && memref.strided();
   return !type.cast<TensorType>().encoding();
+}
+
+/// The tensor whose buffer a value will take over, if it is the result or an argument of a loop, or an updated init.
+Value initOf(Value value) {
+  Op op = value.producer() ? value.producer() : value.block()->parent();
+  auto loop = op.as(scf::for_);
+  auto forall = op.as(scf::forall);
+  if (!loop && !forall)
+    return value.producer() && op.has(DestinationStyle) ? op.def().inits(op)[value.index()].get() : Value();
+  Values inits = loop ? loop.inits() : forall.inits();
+  size_t counters = value.producer() ? 0 : value.block()->arguments().size() - inits.size();
+  return inits[value.index() - counters];
+}
+
+/// Whether a tensor from outside may turn out to lie in a strided buffer, which a graph can only take a dense copy of.
+bool mayBeStrided(Value value) {
+  for (unsigned depth = 0; value && depth < maxDepth; ++depth) {
+    Op op = value.producer();
+    if (op.is(bufferization::toTensor))
+      return !op.operand(0).type().is<MemRefType>() || !op.operand(0).type().cast<MemRefType>().hasIdentityLayout();
+    if (op.is(tensor::extractSlice))
+      return true;
+    value = op.is(tensor::cast, tensor::expandShape, tensor::collapseShape) ? op.operand(0) : initOf(value);
+  }
+  return false;
 }
 
 } // namespace
@@ -169,6 +196,8 @@ Tensor *Importer::view(Op op, unsigned depth) {
 
   Exprs sizes, indices;
   if (auto slice = op.as(tensor::extractSlice)) {
+    if (source->input && mayBeStrided(source->input)) // Then only the slice is copied.
+      return nullptr;
     SmallBitVector dropped = slice.dropped();
     Exprs offsets = scalars(slice.offsets()), strides = scalars(slice.strides());
     for (auto [dimension, size] : llvm::enumerate(scalars(slice.sizes()))) {
@@ -222,83 +251,9 @@ Tensor *Importer::reshape(Tensor &source, ArrayRef<Expr> sizes, Op op) {
   }
   if (indices.size() == source.sizes.size() && !setOf(ArrayRef(vars).drop_front(next)))
     return &graph.define(sizes, graph.load(source, indices), op.location());
-  if (source.body && !source.body->free && !source.body->readsMemory)
+  if (source.isUniform())
     return &graph.define(sizes, source.body, op.location());
-  Tensor &tensor = graph.add(source.element, sizes, op.location());
-  tensor.reshaped = &source.storage();
-  return &tensor;
-}
-
-/// The two side by side. Asking twice gives one tensor, so that growing concatenations share their start.
-Tensor &Importer::join(Tensor &first, Tensor &second, unsigned axis, Op op) {
-  Tensor *&joined = joins[{&first, &second, axis}];
-  if (!joined) {
-    joined = &graph.add(first.element, first.sizes, op.location());
-    joined->sizes[axis] = first.sizes[axis] + second.sizes[axis];
-    joined->pieces = {{&first, Exprs(first.sizes.size(), pool.index(0))}};
-    joined->pieces.push_back({&second, joined->pieces[0].offsets});
-    joined->pieces[1].offsets[axis] = first.sizes[axis];
-  }
-  return *joined;
-}
-
-/// An op that puts tensors into a larger one.
-Tensor *Importer::assemble(Op op) {
-  if (!op.is(tensor::pad, tensor::concat, tensor::insertSlice))
-    return nullptr;
-  SmallVector<Tensor *> inputs;
-  for (Value operand : op.operands())
-    if (operand.type().isTensor() && !inputs.emplace_back(tensorFor(operand)))
-      return nullptr;
-  Tensor *source = inputs[0];
-  if (auto concat = op.as(tensor::concat)) {
-    for (Tensor *next : llvm::drop_begin(inputs))
-      source = &join(*source, *next, concat.dim(), op);
-    return source;
-  }
-  if (auto pad = op.as(tensor::pad)) {
-    Exprs low = scalars(pad.low()), high = scalars(pad.high()), sizes;
-    for (auto [before, size, after] : llvm::zip(low, source->sizes, high)) {
-      if (before.known().value_or(0) < 0 || after.known().value_or(0) < 0)
-        return nullptr;
-      sizes.push_back(before + size + after);
-    }
-    Value border = pad.uniformValue();
-    if (!border || (pad.encloses(border) && !border.constant().is<IntegerAttr, FloatAttr>()))
-      return nullptr;
-    return &graph.surround(*source, low, sizes, scalar(border), op.location());
-  }
-
-  auto insertion = op.as(tensor::insertSlice);
-  Tensor &dest = *inputs[1];
-  if (!insertion.window().hasUnitStrides() || insertion.dropped().any())
-    return nullptr;
-  Exprs offsets = scalars(insertion.offsets());
-  SmallVector<unsigned> partial;
-  for (auto [axis, size] : llvm::enumerate(scalars(insertion.sizes()))) {
-    equate(size, source->sizes[axis]);
-    if (offsets[axis].known() != 0 || canonical(size) != canonical(dest.sizes[axis]))
-      partial.push_back(axis);
-  }
-  if (partial.empty())
-    return source;
-  unsigned axis = partial[0];
-  Prefix prefix = prefixes.lookup(&dest);
-  if (partial.size() == 1 && dest.isUndefined && offsets[axis].known() == 0)
-    prefix = {source, axis};
-  else if (partial.size() == 1 && prefix.filled && prefix.axis == axis &&
-           canonical(offsets[axis]) == canonical(prefix.filled->sizes[axis]))
-    prefix.filled = &join(*prefix.filled, *source, axis, op);
-  else if (dest.body && !dest.body->free && !dest.body->readsMemory && !dest.body->mayTrap)
-    return &graph.surround(*source, offsets, dest.sizes, dest.body, op.location());
-  else
-    return nullptr;
-  if (canonical(prefix.filled->sizes[axis]) == canonical(dest.sizes[axis]))
-    return prefix.filled;
-  Tensor &whole = graph.add(dest.element, dest.sizes, op.location());
-  whole.pieces = {{prefix.filled, Exprs(offsets.size(), pool.index(0))}};
-  prefixes[&whole] = prefix;
-  return &whole;
+  return &graph.reshape(source, sizes, op.location());
 }
 
 bool Importer::absorb(Op op) {

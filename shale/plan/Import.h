@@ -56,6 +56,8 @@ private:
   Tensor *view(Op op, unsigned depth);
   Tensor *reshape(Tensor &source, ArrayRef<Expr> sizes, Op op);
   Tensor *assemble(Op op);
+  Tensor *spreadOut(tensor::InsertSlice op, Tensor &source, Tensor &dest);
+  Tensor *insert(tensor::InsertSlice op, Tensor &source, Tensor &dest);
   Tensor &join(Tensor &first, Tensor &second, unsigned axis, Op op);
   Tensor *structuredResult(linalg::Structured op, unsigned init);
   Exprs translateBody(Block &body, ArrayRef<Expr> arguments, ArrayRef<Expr> loops);

@@ -219,7 +219,7 @@ Tensor *Importer::structuredResult(linalg::Structured op, unsigned init) {
     body = widenSum(body);
   if (body.is(Kind::Load) && body.tensor().sizes == sizes && body->operands == ArrayRef(body.tensor().vars()))
     return &body.tensor();
-  for (auto improve : {useWinograd, splitDeepReduction})
+  for (auto improve : {skipSpreadZeros, useWinograd, multiplyInPairs, splitDeepReduction})
     body = improve(graph, sizes, body, op.location());
   return &graph.define(sizes, body, op.location());
 }

@@ -106,8 +106,7 @@ private:
       bool isScattered =
           volume(last) >= deep && estimate(strideOf(read[1], last)) * double(storageBytes(read->type)) >= farApartBytes;
       if (read->isKnown || !(isScattered || operand.is(Kind::Apply)) ||
-          estimate(graph.count(source)) > 2 * volume(vars, operand->free) ||
-          substitute(operand, loads[0], graph.pool.intern({Kind::Parameter, read->type}))->free)
+          estimate(graph.count(source)) > 2 * volume(vars, operand->free) || !isFunctionOf(operand, loads[0]))
         continue;
       Tensor &copy = graph.add(operand->type, source.sizes);
       const Expr *swept = llvm::find_if(loads[0]->operands, [&](Expr index) { return index.uses(last); });
@@ -166,8 +165,8 @@ private:
     Expr address = addressOf(result, strides, kernel.indices, graph.pool);
     int64_t stride = lane ? strideOf(address, lane).known().value_or(0) : 1;
     bool reduces = choosingVars(value) || !collect(value, Kind::Reduce).empty();
-    bool isSpread = stride > 1 && stride <= maxShuffledStride && graph.options.target.hasMaskRegisters && !reduces &&
-                    !result.element.isBool();
+    bool isSpread = stride > 1 && stride <= maxShuffledStride && !reduces && !result.element.isBool() &&
+                    (graph.options.target.hasMaskRegisters || wovenVar(address, lane, kernel.vars));
     isConverted = stride != 1 && !isSpread;
     if (isConverted) {
       strides = result.denseStrides(dimension);

@@ -24,10 +24,13 @@ Target Target::named(StringRef instructionSet) {
 
 Target Target::describe(StringRef architecture, StringRef features) {
   auto has = [&](StringRef feature) { return llvm::is_contained(llvm::split(features, ','), feature); };
-  return named(architecture == "aarch64"     ? "neon"
-               : has("+avx512f")             ? "avx512"
-               : has("+avx2") && has("+fma") ? "avx2"
-                                             : "sse2");
+  Target target = named(architecture == "aarch64"     ? "neon"
+                        : has("+avx512f")             ? "avx512"
+                        : has("+avx2") && has("+fma") ? "avx2"
+                                                      : "sse2");
+  // Only on AMD's processors, which SSE4a marks, is the instruction as quick as a multiply-add.
+  target.hasPairedBf16 = has("+avx512bf16") && has("+sse4a");
+  return target;
 }
 
 } // namespace shale::plan

@@ -19,7 +19,7 @@ struct Target {
   bool hasMaskRegisters = false;
   int64_t firstCacheBytes = 32 << 10;
   int64_t secondCacheBytes = 512 << 10;
-  /// The processor that will run the code has the instruction that multiplies pairs of bf16.
+  /// The processor that will run the code multiplies pairs of bf16 faster than it does f32.
   bool hasPairedBf16 = false;
   /// Decides how finely work is divided, and never what is computed.
   unsigned cores = 1;

@@ -55,6 +55,8 @@ Expr normalise(Pool &pool, Monomials list) {
 double estimateFactor(Expr factor) {
   if (factor.applies(arith::minSI))
     return std::min(estimate(factor[0]), estimate(factor[1]));
+  if (factor.applies(arith::maxSI))
+    return std::max(estimate(factor[0]), estimate(factor[1]));
   if (factor.applies(arith::divUI))
     return std::max(estimate(factor[0]) / std::max(estimate(factor[1]), 1.0), 1.0);
   return factor.is(Kind::Var) ? 0 : typicalSize;

@@ -44,6 +44,8 @@ Expr Scheduler::run() {
     scheduleBlocks(reductions[0]);
   else
     tileMap(order, nest.lane, value);
+  if (Expr woven = nest.lane ? wovenVar(nest.place[1], nest.lane, order) : Expr())
+    tileOf(woven).unroll = *woven.extent().known();
   if (innermost.empty())
     innermost = {store(nest.place, value)};
   return divideIntoTasks();
@@ -91,7 +93,7 @@ void Scheduler::tileMap(ArrayRef<Expr> vars, Expr lane, Expr element) {
   tileOf(lane).lanes = nest.lanes;
   if (choosing)
     return;
-  constexpr double worthUnrolling = 4 * shortestTask;
+  constexpr double worthUnrolling = 8 * shortestTask;
   bool unrolls = rowsAtOnce == 1 && operationsCost(element) >= longChain && nest.cycles > worthUnrolling;
   tileOf(lane).unroll = unrolls ? target.vectorRegisters / 8 : 1;
   for (Expr read : collect(element, Kind::Read))

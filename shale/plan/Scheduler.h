@@ -51,6 +51,7 @@ private:
   Expr inPanels(Expr operand, int64_t width);
   Expr inScratch(Expr operand, ArrayRef<Expr> summed, int64_t width);
   void stageBlock(Expr reduction);
+  void prefetchEpilogue();
 
   // Tasks.cpp.
   Expr tasksWanted();

@@ -22,6 +22,7 @@ public:
     walk(reduction.updates(), [&](Expr expr) {
       if (expr.is(Kind::Apply) && (expr->free & accumulatorBit || expr->free == setOf(reads)))
         work += operationCost(expr);
+      work += expr.is(Kind::Dot) ? simpleCost : 0;
       return !expr.is(Kind::Reduce);
     });
     isTransposing =
@@ -120,13 +121,14 @@ private:
 
   /// Of one step of the reduction, for one block.
   double stepCost(Counts counts) const {
-    constexpr double latency = 4, loopOverhead = 0.7, vectorLoad = 2.1, scalarLoad = 0.5;
+    constexpr double latency = 4, loopOverhead = 0.7, scalarLoad = 0.5, secondCacheBitsPerCycle = 244;
+    double vectorLoad = target.vectorBits / secondCacheBitsPerCycle;
     double vectorLoads = 0, scalarLoads = 0, arithmetic = work * double(counts[0] * counts[1] * counts[2]);
     for (Expr read : reads) {
       double shared =
           read == sliding ? (tapsPerRow * double(counts[1] - 1) + double(taps)) / double(taps * counts[1]) : 1;
       (read.uses(vectorVar) ? vectorLoads : scalarLoads) += double(copies(read, counts)) * shared;
-      if (read->type != type && !read.uses(vectorVar)) // It is converted each time.
+      if (read->type.width() != type.width() && !read.uses(vectorVar)) // It is converted each time.
         arithmetic += scalarLoad * double(copies(read, counts));
     }
     double loads = std::max(vectorLoads * vectorLoad, (vectorLoads + scalarLoads) * scalarLoad);

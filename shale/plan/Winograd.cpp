@@ -149,8 +149,7 @@ public:
     });
     sizes.assign(tiles.begin(), tiles.end() - 2);
     sizes.append({tiles[count - 2] * outputs, tiles[count - 1] * outputs, conv.filter.extent()});
-    Tensor &image = graph.add(tiled.element, sizes, location);
-    image.reshaped = &tiled;
+    Tensor &image = graph.reshape(tiled, sizes, location);
     Exprs at = conv.batch;
     at.append({conv.axes[0].position, conv.axes[1].position, conv.filter});
     return graph.load(image, at);

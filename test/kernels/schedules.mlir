@@ -2,6 +2,7 @@
 // of threads.
 // RUN: %python -B %S/compare.py %s --tiles-for=avx2
 // RUN: shale compile %s --emit=mlir -o %t --explain --tiles-for=avx2 --threads=2 2>&1 | FileCheck %s
+// RUN: shale compile %s -e row_of_strided --emit=mlir -o %t --print-after=bufferize 2>&1 | FileCheck %s --check-prefix=COPIES
 
 // CHECK: contraction, lines [[#@LINE+5]], [[#@LINE+6]], [[#@LINE+7]]
 // CHECK-NEXT: f32 [150 in 2x8 lanes, 50 by {{.}}] over [70], transposed in registers, a panel packed
@@ -117,4 +118,29 @@ func.func @inside_a_loop(%a: tensor<24x33xf32>, %b: tensor<33x20xf32>, %c: tenso
     scf.yield %next : tensor<24x20xf32>
   }
   return %0 : tensor<24x20xf32>
+}
+
+// CHECK: f32 [37 in 1x8 lanes, 3 by 3]
+func.func @woven(%x: tensor<3x37xf32>, %init: tensor<37x3xf32>) -> tensor<37x3xf32> {
+  %0 = linalg.transpose ins(%x : tensor<3x37xf32>) outs(%init : tensor<37x3xf32>) permutation = [1, 0]
+  return %0 : tensor<37x3xf32>
+}
+
+// A copy of the whole strided buffer for each row would take quadratic time.
+// CHECK: map, line [[#@LINE+8]]
+// COPIES-LABEL: func.func @row_of_strided
+func.func @row_of_strided(%a: memref<30x100xf32>) -> tensor<30x50xf32> {
+  %view = memref.subview %a[0, 0] [30, 50] [1, 1] : memref<30x100xf32> to memref<30x50xf32, strided<[100, 1]>>
+  %strided = bufferization.to_tensor %view restrict : memref<30x50xf32, strided<[100, 1]>> to tensor<30x50xf32>
+  %empty = tensor.empty() : tensor<30x50xf32>
+  %0 = scf.forall (%i) in (30) shared_outs(%all = %empty) -> tensor<30x50xf32> {
+    %row = tensor.extract_slice %strided[%i, 0] [1, 50] [1, 1] : tensor<30x50xf32> to tensor<50xf32>
+    %new = math.exp %row : tensor<50xf32>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %new into %all[%i, 0] [1, 50] [1, 1] : tensor<50xf32> into tensor<30x50xf32>
+    }
+  }
+  // COPIES-NOT: memref.copy {{.*}} to memref<30x50xf32>
+  // COPIES: return
+  return %0 : tensor<30x50xf32>
 }
