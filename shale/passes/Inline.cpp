@@ -122,6 +122,10 @@ public:
   void run() {
     root.require(root.has(SymbolTable), "has no symbol table, so there is nothing to inline from");
     findFunctions();
+    // As in MLIR, only a function that starts unused or is used up by inlining goes. The rest is left to --symbol-dce.
+    countUses(root, 1);
+    for (Function &function : functions)
+      function.isDead = std::exchange(function.uses, 0) == 0 && function.isDiscardable;
     parallelFor(functions.size(), root.context().threads, [&](size_t index) { simplify(functions[index]); });
     countUses(root, 1);
     for (Function &function : functions)
@@ -186,6 +190,8 @@ private:
   }
 
   void simplify(Function &function) const {
+    if (function.isDead)
+      return;
     if (pipeline == "canonicalize")
       canonicalize(function.op);
     else if (!pipeline.empty())
@@ -197,14 +203,9 @@ private:
   void process(ArrayRef<Function *> group, bool mayPostpone) {
     for (int64_t round = 1;; ++round) {
       SmallVector<Function *> changed;
-      for (Function *function : group) {
-        if (!function->isDead && function->isDiscardable && function->uses == 0) {
-          function->isDead = true;
-          countUses(function->op, -1);
-        }
+      for (Function *function : group)
         if (!function->isDead && inlineCalls(*function, mayPostpone && function->isLastUse() && group.size() == 1))
           changed.push_back(function);
-      }
       if (changed.empty() || round >= maxRounds)
         return;
       for (Function *function : changed)

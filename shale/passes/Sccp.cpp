@@ -355,8 +355,11 @@ void exposeKnownResults(Op op) {
 /// What the ops in one part of a module name.
 struct References {
   SmallVector<Op> called, escaping;
+  /// An unregistered op with a region may be a symbol table, inside which a name means something unknown.
+  bool areUnclear = false;
 
   void add(Op user) {
+    areUnclear |= user.has(Unregistered) && user.regions().size() == 1;
     visitSymbolReferences(user, [&](SymbolRefAttr reference) {
       bool isCallee = user.is(func::call) && reference == func::Call(user).callee();
       (isCallee ? called : escaping).push_back(resolveSymbol(user, reference));
@@ -393,6 +396,11 @@ void propagateConstants(Op root, const PassOptions &) {
       if (position < parts.size() && positions.contains(callee))
         linked.join(position, positions.lookup(callee));
   }
+  if (llvm::any_of(references, std::mem_fn(&References::areUnclear)))
+    root.walk([&](Op op) {
+      if (op.is(func::func))
+        escaping.insert(op);
+    });
   llvm::MapVector<Op, SmallVector<Op, 1>> groups;
   for (auto [position, part] : llvm::enumerate(parts))
     groups[parts[linked.findLeader(position)]].push_back(part);

@@ -166,20 +166,6 @@ private:
   unsigned steps = 0;
 };
 
-Mixed folded(Builder &builder, const Def<Apply> &def, AffineMap map, ArrayRef<Mixed> inputs) {
-  Applied applied = Applied::get(map, inputs);
-  applied.compose();
-  if (&def == &apply)
-    if (std::optional<int64_t> constant = applied.map.singleConstant())
-      return *constant;
-  Apply op = Builder(builder.context(), builder.location).create(def, {applied.map, applied.inputs});
-  Folded result = def.fold(op);
-  if (!result.value && !result.constant.is<IntegerAttr>())
-    return builder.insert(op);
-  op.erase();
-  return result.value ? Mixed(result.value) : Mixed(result.constant.cast<IntegerAttr>().signedValue());
-}
-
 } // namespace
 
 Applied Applied::get(AffineMap map, ArrayRef<Mixed> inputs) {
@@ -229,24 +215,20 @@ void Applied::compose() {
 }
 
 Mixed foldedApply(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs) {
-  return folded(builder, apply, map, inputs);
+  Applied applied = Applied::get(map, inputs);
+  applied.compose();
+  if (std::optional<int64_t> constant = applied.map.singleConstant())
+    return *constant;
+  // Its inputs are no longer constants, so it can fold only to one of them.
+  if (AffineExpr expr = applied.map.result(0); expr.isDim() || expr.isSymbol())
+    return applied.inputs[expr.position() + (expr.isDim() ? 0 : applied.map.numDims())];
+  return builder.create(apply, {applied.map, applied.inputs});
 }
 
 Mixed foldedApply(Builder &builder, AffineExpr expr, ArrayRef<Mixed> inputs) {
   unsigned numDims = AffineMap::infer(expr.context(), expr).numDims();
   return foldedApply(builder, AffineMap::get(numDims, inputs.size() - numDims, expr), inputs);
 }
-
-MixedList foldedApplyEach(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs) {
-  MixedList results;
-  for (unsigned index : llvm::seq(map.numResults()))
-    results.push_back(foldedApply(builder, map.slice(index, 1), inputs));
-  return results;
-}
-
-Mixed foldedMin(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs) { return folded(builder, min, map, inputs); }
-
-Mixed foldedMax(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs) { return folded(builder, max, map, inputs); }
 
 Apply composedApply(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs) {
   Applied applied = Applied::get(map, inputs);

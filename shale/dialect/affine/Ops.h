@@ -149,10 +149,6 @@ struct Applied {
 Mixed foldedApply(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs);
 /// `inputs` has the dimensions that `expr` needs, then its symbols.
 Mixed foldedApply(Builder &builder, AffineExpr expr, ArrayRef<Mixed> inputs);
-/// One for each result of `map`.
-MixedList foldedApplyEach(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs);
-Mixed foldedMin(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs);
-Mixed foldedMax(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs);
 /// Composes likewise, but always makes an affine.apply.
 Apply composedApply(Builder &builder, AffineMap map, ArrayRef<Mixed> inputs);
 

@@ -126,11 +126,6 @@ std::optional<APInt> matchInteger(Value value) {
   return attr ? std::optional(attr.value()) : std::nullopt;
 }
 
-std::optional<APFloat> matchFloat(Value value) {
-  auto attr = scalarOrSplat(value.constant()).as<FloatAttr>();
-  return attr ? std::optional(attr.value()) : std::nullopt;
-}
-
 bool is(Value value, Special special) {
   Attr scalar = special == Special::None ? Attr() : scalarOrSplat(value.constant());
   if (auto attr = scalar.as<IntegerAttr>()) {

@@ -192,7 +192,6 @@ inline Value boolean(Builder &builder, bool value) { return number(builder, buil
 
 /// The value of an integer constant or splat.
 std::optional<APInt> matchInteger(Value value);
-std::optional<APFloat> matchFloat(Value value);
 
 /// Values that identities are about. For floats, Zero is +0.
 enum class Special : uint8_t {

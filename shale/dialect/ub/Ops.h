@@ -24,6 +24,4 @@ struct Unreachable : Op {
 extern const Def<Poison> poison;
 extern const Def<Unreachable> unreachable;
 
-inline Value createPoison(Builder &builder, Type type) { return builder.create(poison, {.result = type}); }
-
 } // namespace shale::ub
