@@ -4,8 +4,13 @@
 // RUN: shale-opt %s --llvm-request-c-wrappers --convert-complex-to-llvm --finalize-memref-to-llvm --convert-func-to-llvm \
 // RUN:   --convert-math-to-llvm --convert-index-to-llvm --convert-arith-to-llvm --convert-cf-to-llvm --convert-ub-to-llvm \
 // RUN:   --reconcile-unrealized-casts | FileCheck %s --implicit-check-not=unrealized
+// RUN: shale-opt %s --convert-arith-to-llvm --convert-cf-to-llvm --convert-func-to-llvm --convert-ub-to-llvm \
+// RUN:   --convert-math-to-llvm --convert-index-to-llvm --convert-complex-to-llvm --finalize-memref-to-llvm \
+// RUN:   --reconcile-unrealized-casts | FileCheck %s --check-prefix=LATE --implicit-check-not=arith.
 // RUN: shale-opt %s --convert-math-to-libm | FileCheck %s --check-prefix=LIBM
 // RUN: shale-opt %s --arith-expand | FileCheck %s --check-prefix=EXPAND --implicit-check-not=arith.ceildivsi
+
+// LATE:       llvm.func @mix
 
 // ARITH:      %[[N:.*]] = builtin.unrealized_conversion_cast %arg1 : index to i64
 // ARITH:      llvm.sdiv

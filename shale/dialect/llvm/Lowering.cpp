@@ -136,37 +136,42 @@ Lowering::Lowering(ModuleState &module, Op scope)
 
 const LoweringOptions &Lowering::options() const { return module.options; }
 
-void Lowering::lowerBody() { lowerAll(opsOf(scope)); }
+void Lowering::lowerBody() { lowerAll(opsOf(scope), false); }
 
-void Lowering::lowerAll(ArrayRef<Op> ops) {
+bool Lowering::isWanted(Op op) const {
+  ArrayRef<StringRef> only = options().only;
+  return only.empty() || llvm::is_contained(only, op.def().dialect()) || llvm::is_contained(only, op.opName());
+}
+
+void Lowering::lowerAll(ArrayRef<Op> ops, bool areMade) {
   for (Op op : ops) {
     if (op.isErased())
       continue;
-    lowerOne(op);
-    if (!pending.empty())
-      lowerAll(std::exchange(pending, {}));
+    hasCasts |= op.is(builtin::unrealizedCast);
+    if (((areMade && options().expansions) || isWanted(op)) && lowerOne(op)) {
+      if (!pending.empty())
+        lowerAll(std::exchange(pending, {}), true);
+    } else if (op.has(SymbolTable)) {
+      lower(op, options());
+    } else if (op.has(IsolatedFromAbove)) {
+      Lowering inner(module, op);
+      inner.lowerBody();
+      inner.finish();
+    }
   }
 }
 
-void Lowering::lowerOne(Op op) {
-  const Rules::Rule &rule = allRules().table.lookup(op.def());
-  ArrayRef<StringRef> only = options().only;
-  bool isWanted =
-      rule && (only.empty() || llvm::is_contained(only, op.def().dialect()) || llvm::is_contained(only, op.opName()));
-  hasCasts |= op.is(builtin::unrealizedCast);
+bool Lowering::lowerOne(Op op) {
   startAt(op);
-  if (isWanted && canLower(op.operands()) && canLower(op.results())) {
-    requireModestVectors(op);
-    if (rule(op, *this))
-      return;
-  }
-  if (op.has(SymbolTable)) {
-    lower(op, options());
-  } else if (op.has(IsolatedFromAbove)) {
-    Lowering inner(module, op);
-    inner.lowerBody();
-    inner.finish();
-  }
+  if (!canLower(op.operands()) || !canLower(op.results()))
+    return false;
+  requireModestVectors(op);
+  if (const PatternSet *expansions = options().expansions)
+    for (const PatternSet::Function &pattern : expansions->lookup(op.def()))
+      if (pattern(op, *this))
+        return true;
+  const Rules::Rule &rule = allRules().table.lookup(op.def());
+  return rule && rule(op, *this);
 }
 
 void Lowering::inserted(Op op) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shale/dialect/llvm/Ops.h"
-#include "shale/rewrite/Rewriter.h"
+#include "shale/rewrite/Greedy.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -33,6 +33,8 @@ struct LoweringOptions {
   bool usesGenericAllocator = false;
   /// Pass and return each memref as a pointer to its elements, as if each function had `barePointersAttr`.
   bool usesBarePointers = false;
+  /// Tried on an op before its rule. What they and the rules make is lowered too, whatever its dialect.
+  const PatternSet *expansions = nullptr;
 };
 
 /// Lowers each op inside `root` that has a rule. Casts join what is lowered to what is not.
@@ -172,8 +174,9 @@ private:
   void inserted(Op op) override;
   void modified(Op) override {}
   void erasing(Op) override {}
-  void lowerAll(ArrayRef<Op> ops);
-  void lowerOne(Op op);
+  bool isWanted(Op op) const;
+  void lowerAll(ArrayRef<Op> ops, bool areMade);
+  bool lowerOne(Op op);
   void detachUses(Value original);
 
   SideTable<Replacement> replacements;

@@ -69,23 +69,33 @@ void convertCall(func::Call call) {
   call.erase();
 }
 
+void convertFunction(func::Func function, const PassOptions &options) {
+  size_t inputs = function.type().inputs().size();
+  convertSignature(function, options.flag("add-result-attr"));
+  for (Block &block : function.body().blocks())
+    if (block.back().is(func::return_))
+      convertReturn(block.back(), function.body().arguments().dropFront(inputs), options.flag("hoist-static-allocs"));
+}
+
 void run(Op root, const PassOptions &options) {
+  bool convertsPublic = options.flag("modify-public-functions");
   DenseSet<Op> converted;
-  root.walk([&](Op op) {
+  root.walkPreorder([&](Op op) {
     auto function = op.as(func::func);
-    if (!function || function.isDeclaration() || (function.isPublic() && !options.flag("modify-public-functions")))
-      return;
-    size_t inputs = function.type().inputs().size();
-    convertSignature(function, options.flag("add-result-attr"));
-    converted.insert(function);
-    for (Block &block : function.body().blocks())
-      if (block.back().is(func::return_))
-        convertReturn(block.back(), function.body().arguments().dropFront(inputs), options.flag("hoist-static-allocs"));
+    if (function && !function.isDeclaration() && (convertsPublic || !function.isPublic()) &&
+        llvm::any_of(function.type().results(), [](Type type) { return type.is<MemRefType>(); })) {
+      convertFunction(function, options);
+      converted.insert(function);
+    }
+    return function ? Walk::SkipRegions : Walk::Continue;
   });
-  root.walk([&](Op op) {
-    if (auto call = op.as(func::call); call && converted.contains(call.target()))
-      convertCall(call);
-  });
+  if (!converted.empty())
+    forEachFunction(root, [&](Op function) {
+      function.walk([&](Op op) {
+        if (auto call = op.as(func::call); call && converted.contains(call.target()))
+          convertCall(call);
+      });
+    });
 }
 
 const PassDef pass({

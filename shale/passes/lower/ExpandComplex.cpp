@@ -53,8 +53,9 @@ Number operator/(Number a, Number b) {
 /// The larger part's size, and the other's as a fraction of it, which cannot overflow when squared.
 std::pair<Term, Term> scaled(Number z) {
   Term a = z.re(math::absF), b = z.im(math::absF), large = a(arith::maximumF, b);
-  return {formula::choose(isInfinite(z), a.number(infinity), large),
-          formula::choose(isInfinite(z) | isZero(z), a.number(0), a(arith::minimumF, b) / large)};
+  Term endless = a.number(infinity), zero = a.number(0), isEndless = (a == endless) | (b == endless);
+  return {formula::choose(isEndless, endless, large),
+          formula::choose(isEndless | (large == zero), zero, a(arith::minimumF, b) / large)};
 }
 
 Term magnitude(Number z) {

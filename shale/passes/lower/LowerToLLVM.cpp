@@ -29,6 +29,7 @@ struct Census {
     module.walk([&](Op op) {
       if (!std::exchange(seen[op.def()], true))
         dialects.insert(op.def().dialect());
+      hasAllocaScopes |= op.is(memref::allocaScope);
       for (Value result : op.results())
         count(result.type());
       for (Region *region : op.regions())
@@ -53,26 +54,18 @@ struct Census {
 
   llvm::StringSet<> dialects;
   llvm::SmallDenseSet<Type, 16> types;
-  bool hasTensors = false, hasLayoutsWithoutStrides = false;
+  bool hasTensors = false, hasLayoutsWithoutStrides = false, hasAllocaScopes = false;
 };
 
-/// Rewrites the ops that have no direct counterpart in LLVM. No dialects means all.
-void expand(Op root, ArrayRef<StringRef> dialects = {}) {
-  auto isWanted = [&](StringRef dialect) { return dialects.empty() || llvm::is_contained(dialects, dialect); };
-  PatternSet patterns;
-  if (isWanted("vector"))
-    addVectorExpansions(patterns);
-  if (isWanted("complex"))
-    addComplexExpansions(patterns);
-  if (isWanted("arith") || isWanted("index") || isWanted("math")) {
-    addScalarExpansions(patterns);
-    addFloatEmulation(patterns);
-  }
-  applyOnce(root, patterns);
-}
-
-void convert(Op root, const llvmir::LoweringOptions &options) {
-  expand(root, options.only);
+/// Also rewrites the ops that have no direct counterpart in LLVM.
+void convert(Op root, llvmir::LoweringOptions options) {
+  static const PatternSet expansions = [] {
+    PatternSet patterns;
+    for (auto add : {addVectorExpansions, addComplexExpansions, addScalarExpansions, addFloatEmulation})
+      add(patterns);
+    return patterns;
+  }();
+  options.expansions = &expansions;
   llvmir::lower(root, options);
 }
 
@@ -156,8 +149,8 @@ const PassDef conversions[] = {
                        {{barePointers, "Pass each memref as a pointer to its elements", "false"}})),
     PassDef(conversion("convert-math-to-llvm", "Lower math to the llvm dialect", convertDialect<math::exp>, {},
                        {"approximate-log1p"})),
-    PassDef(conversion("convert-complex-to-llvm", "Lower complex to arith, math and the llvm dialect",
-                       convertDialect<complex::create>, {}, {"complex-range"})),
+    PassDef(conversion("convert-complex-to-llvm", "Lower complex to the llvm dialect", convertDialect<complex::create>,
+                       {}, {"complex-range"})),
     PassDef(conversion("finalize-memref-to-llvm", "Lower memref to the llvm dialect", convertMemRefs,
                        {{genericAllocator, "Call _mlir_memref_to_llvm_alloc and its kin in place of libc", "false"}},
                        {"use-aligned-alloc"})),
@@ -260,11 +253,11 @@ void lowerBuffers(Op module, bool usesRuntime, bool strictFp) {
     }
   if (usesRuntime)
     outlineParallelLoops(module, strictFp);
-  expand(module);
   // These hold one block, which branches would split.
-  llvmir::lower(module, {{"memref.alloca_scope"}, usesRuntime});
+  if (census.hasAllocaScopes)
+    llvmir::lower(module, {{"memref.alloca_scope"}, usesRuntime});
   runPasses(module, "convert-scf-to-cf{guard-counters}");
-  llvmir::lower(module, {{}, usesRuntime});
+  convert(module, {{}, usesRuntime});
   requireLowered(module);
 }
 
