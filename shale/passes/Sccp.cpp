@@ -302,7 +302,9 @@ private:
 /// Replaces each constant value by one op at the start of the nearest isolated region.
 class Replacer {
 public:
-  Replacer(Op root, Solver &solver) : solver(solver) {
+  explicit Replacer(Solver &solver) : solver(solver) {}
+
+  void run(Op root) {
     push(root, nullptr);
     while (!blocks.empty()) {
       auto [block, home] = blocks.pop_back_val();
@@ -408,7 +410,7 @@ void propagateConstants(Op root, const PassOptions &) {
     ArrayRef<Op> group = groups.find(leader)->second;
     Solver solver(root, group, escaping);
     for (Op part : group) {
-      Replacer(part, solver);
+      Replacer(solver).run(part);
       part.walk(exposeKnownResults);
     }
   });

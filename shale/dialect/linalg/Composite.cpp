@@ -42,6 +42,11 @@ void verifySoftmax(Softmax op) {
   verifyDistinctDims(op, op.dimension(), op.input().type());
 }
 
+bool absorbSoftmaxCasts(Softmax op) {
+  return shapesMayEqual(beforeMemRefCast(op.input()).type(), beforeMemRefCast(op.init()).type()) &&
+         shaped::absorbMemRefCasts(op);
+}
+
 // Along an axis of size 1, a Winograd op does not transform.
 
 void verifyWinogradRanks(Winograd op, unsigned from, unsigned to) {
@@ -106,19 +111,14 @@ OpSpec winogradSpec(StringRef name, Hook<void(Op)> verify) {
 
 } // namespace
 
-const Def<Softmax>
-    softmax(withInit({.name = "linalg.softmax",
-                      .syntax = "attr-dict `dimension` `(` $dimension `)` `ins` `(` $input `:` type($input) `)` "
-                                "`outs` `(` $init `:` type($init) `)` (`->` type($outputs)^)?",
-                      .verify = verifySoftmax,
-                      .size = [](Softmax op, unsigned, unsigned dimension,
-                                 SizeTerms &terms) { return terms.dimension(op.input(), dimension); },
-                      .foldInPlace =
-                          [](Softmax op) {
-                            return shapesMayEqual(beforeMemRefCast(op.input()).type(),
-                                                  beforeMemRefCast(op.init()).type()) &&
-                                   shaped::absorbMemRefCasts(op);
-                          }}));
+const Def<Softmax> softmax(withInit({
+    .name = "linalg.softmax",
+    .syntax = "attr-dict `dimension` `(` $dimension `)` `ins` `(` $input `:` type($input) `)` "
+              "`outs` `(` $init `:` type($init) `)` (`->` type($outputs)^)?",
+    .verify = verifySoftmax,
+    .size = [](Softmax op, unsigned, unsigned dim, SizeTerms &terms) { return terms.dimension(op.input(), dim); },
+    .foldInPlace = absorbSoftmaxCasts,
+}));
 
 const Def<Winograd> winogradFilter(winogradSpec("linalg.winograd_filter_transform", verifyWinogradFilter));
 const Def<Winograd> winogradInput(winogradSpec("linalg.winograd_input_transform", verifyWinogradInput));

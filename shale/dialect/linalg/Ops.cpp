@@ -269,7 +269,19 @@ void verifyReduce(Reduce op) {
   verifyExactShapes(Structured(op));
 }
 
-/// For a transpose or a broadcast.
+// A transpose or a broadcast is a move.
+
+void parseMove(Parser &parser, OpState &state) {
+  parseInsAndOuts(parser, state);
+  parseDimensions(parser, state, Broadcast::dimensionsField);
+  parser.attrDict(state);
+}
+
+void printMove(Structured op, Printer &printer) {
+  printInsAndOuts(op, printer);
+  printDimensions(op, printer, Broadcast::dimensionsField);
+}
+
 void verifyMove(Broadcast op) {
   Type type = op.init().type();
   verifyDistinctDims(op, op.dimensions(), type);
@@ -284,17 +296,8 @@ void inferFromLastOperand(OpState &state) { addResultsFor(state, state.operands(
 OpSpec moveSpec(StringRef name, StringRef resultName, const Family &family, Hook<Folded(Op)> fold = {}) {
   static_assert(Transpose::permutationField.index == Broadcast::dimensionsField.index);
   return structuredSpec(family, {.name = name,
-                                 .parse =
-                                     [](Parser &parser, OpState &state) {
-                                       parseInsAndOuts(parser, state);
-                                       parseDimensions(parser, state, Broadcast::dimensionsField);
-                                       parser.attrDict(state);
-                                     },
-                                 .print =
-                                     [](Structured op, Printer &printer) {
-                                       printInsAndOuts(op, printer);
-                                       printDimensions(op, printer, Broadcast::dimensionsField);
-                                     },
+                                 .parse = parseMove,
+                                 .print = printMove,
                                  .resultName = resultName,
                                  .infer = inferFromLastOperand,
                                  .verify = verifyMove,
@@ -310,6 +313,20 @@ Structured requireStructuredParent(Op op) {
   Structured parent = Structured::of(op.parent());
   op.require(bool(parent), "must be directly inside a structured linalg op");
   return parent;
+}
+
+void parseYield(Parser &parser, OpState &state) {
+  OperandRefs values = parser.operands();
+  parser.attrDict(state);
+  if (!values.empty())
+    state.add(Yield::valuesField, parser.resolve(values, parser.colonTypes()));
+}
+
+void printYield(Yield op, Printer &printer) {
+  if (op.numOperands() == 0)
+    printer.attrDict(op);
+  else
+    ((printer << ' ' << op.values()).attrDict(op) << " : ").types(op.values());
 }
 
 void verifyYield(Yield op) {
@@ -371,28 +388,20 @@ const Def<Reduce> reduce(structuredSpec(
 const Def<Transpose> transpose(moveSpec("linalg.transpose", "transposed", transposeFamily, foldTranspose));
 const Def<Broadcast> broadcast(moveSpec("linalg.broadcast", "broadcasted", broadcastFamily));
 
-const Def<Yield> yield({.name = "linalg.yield",
-                        .traits = Pure | Terminator | ReturnLike,
-                        .parse =
-                            [](Parser &parser, OpState &state) {
-                              OperandRefs values = parser.operands();
-                              parser.attrDict(state);
-                              if (!values.empty())
-                                state.add(Yield::valuesField, parser.resolve(values, parser.colonTypes()));
-                            },
-                        .print =
-                            [](Yield op, Printer &printer) {
-                              if (op.numOperands() == 0)
-                                printer.attrDict(op);
-                              else
-                                ((printer << ' ' << op.values()).attrDict(op) << " : ").types(op.values());
-                            },
-                        .verify = verifyYield});
+const Def<Yield> yield({
+    .name = "linalg.yield",
+    .traits = Pure | Terminator | ReturnLike,
+    .parse = parseYield,
+    .print = printYield,
+    .verify = verifyYield,
+});
 
-const Def<LoopIndex> index({.name = "linalg.index",
-                            .traits = Pure,
-                            .syntax = "$loop attr-dict `:` type($result)",
-                            .verify = verifyIndex,
-                            .fold = foldIndex});
+const Def<LoopIndex> index({
+    .name = "linalg.index",
+    .traits = Pure,
+    .syntax = "$loop attr-dict `:` type($result)",
+    .verify = verifyIndex,
+    .fold = foldIndex,
+});
 
 } // namespace shale::linalg

@@ -22,6 +22,31 @@ void verifyPad(Pad op) {
              " to the shape [", shape, "], but its result is ", result);
 }
 
+void inferPad(OpState &state) {
+  Type source = state.operands().front().type();
+  Sizes shape = paddedShape(source.shape(), staticsIn(state, Pad::lowField), staticsIn(state, Pad::highField));
+  state.resultTypes = {TensorType::get(shape, source.element())};
+}
+
+/// Whether no amount can be negative, and the result's type claims no size that the verifier has not checked.
+bool isSafe(Pad op) {
+  Sizes shape = paddedShape(op.source().type().shape(), op.statics(Pad::lowField), op.statics(Pad::highField));
+  return Shape(shape) == op.result().type().shape() && llvm::all_of(op.low(), isSize) &&
+         llvm::all_of(op.high(), isSize);
+}
+
+AffineExpr paddedSize(Pad op, unsigned, unsigned dim, SizeTerms &terms) {
+  // One term at a time, since the order in which they are asked for is that of the symbols.
+  AffineExpr size = terms.dimension(op.source(), dim);
+  size = size + terms.of(op.low()[dim]);
+  return size + terms.of(op.high()[dim]);
+}
+
+Folded foldPad(Pad op) {
+  Type type = op.result().type();
+  return type == op.source().type() && type.hasStaticShape() && !op.nofold() && !crops(op) ? op.source() : Value();
+}
+
 /// The type of `op` with another source and other amounts; null if it would contradict the present one.
 Type refinedType(Pad op, Value source, ArrayRef<Mixed> low, ArrayRef<Mixed> high) {
   Type type = op.result().type();
@@ -176,32 +201,12 @@ const Def<Pad> pad({
     .syntax = "$source (`nofold` $nofold^)? `low` `` $low `high` `` $high $body attr-dict `:` type($source) `to` "
               "type($result)",
     .resultName = "padded",
-    .infer =
-        [](OpState &state) {
-          Type source = state.operands().front().type();
-          Sizes shape = paddedShape(source.shape(), staticsIn(state, Pad::lowField), staticsIn(state, Pad::highField));
-          state.resultTypes = {TensorType::get(shape, source.element())};
-        },
+    .infer = inferPad,
     .verify = verifyPad,
     .verifyRegions = verifyElementBody,
-    .speculatable =
-        [](Pad op) {
-          Sizes shape = paddedShape(op.source().type().shape(), op.statics(Pad::lowField), op.statics(Pad::highField));
-          return Shape(shape) == op.result().type().shape() && llvm::all_of(op.low(), isSize) &&
-                 llvm::all_of(op.high(), isSize);
-        },
-    .size =
-        [](Pad op, unsigned, unsigned dim, SizeTerms &terms) {
-          AffineExpr size = terms.dimension(op.source(), dim);
-          size = size + terms.of(op.low()[dim]);
-          return size + terms.of(op.high()[dim]);
-        },
-    .fold =
-        [](Pad op) {
-          Type type = op.result().type();
-          return type == op.source().type() && type.hasStaticShape() && !op.nofold() && !crops(op) ? op.source()
-                                                                                                   : Value();
-        },
+    .speculatable = isSafe,
+    .size = paddedSize,
+    .fold = foldPad,
     .simplify = {dropZeroPadding, padBeforeCast, absorbResultCast, joinOrthogonalPads, makeConstantsLiteral, joinPads},
 });
 

@@ -7,6 +7,23 @@ namespace {
 
 using namespace shaped;
 
+void verifyBitcast(Bitcast op) {
+  Type from = op.source().type(), to = op.result().type();
+  op.require(from.element().width() == to.element().width() && shapesMayEqual(from, to),
+             "needs one shape and one element width, but has ", from, " and ", to);
+}
+
+bool keepsShape(Bitcast op) {
+  Type to = op.result().type();
+  return op.source().type().withElement(to.element()) == to;
+}
+
+bool joinBitcasts(Bitcast op, Rewriter &rewriter) {
+  Bitcast inner = op.source().producer(bitcast);
+  return inner && shapesMayEqual(inner.source().type(), op.result().type()) &&
+         rewriter.replace(op, bitcast, {inner.source(), op.result().type()});
+}
+
 /// Unless the type in the middle says something that neither end does.
 bool joinCasts(Cast op, Rewriter &rewriter) {
   Cast inner = op.source().producer(cast);
@@ -275,22 +292,9 @@ const Def<Bitcast> bitcast({
     .name = "tensor.bitcast",
     .traits = Pure | CastLike,
     .syntax = castSyntax,
-    .verify =
-        [](Bitcast op) {
-          Type from = op.source().type(), to = op.result().type();
-          op.require(from.element().width() == to.element().width() && shapesMayEqual(from, to),
-                     "needs one shape and one element width, but has ", from, " and ", to);
-        },
-    .speculatable =
-        [](Bitcast op) {
-          return hasStaticShapes(op) ||
-                 op.source().type().withElement(op.result().type().element()) == op.result().type();
-        },
-    .simplify = {[](Bitcast op, Rewriter &rewriter) {
-      Bitcast inner = op.source().producer(bitcast);
-      return inner && shapesMayEqual(inner.source().type(), op.result().type()) &&
-             rewriter.replace(op, bitcast, {inner.source(), op.result().type()});
-    }},
+    .verify = verifyBitcast,
+    .speculatable = keepsShape,
+    .simplify = {joinBitcasts},
 });
 
 const Def<Cast> cast(castOp({
