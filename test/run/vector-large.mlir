@@ -47,6 +47,13 @@ func.func @rearrange(%scale: index, %m: memref<3x2000xindex>) -> (vector<5xindex
   return %row, %all : vector<5xindex>, index
 }
 
+func.func @powers(%x: vector<3x12xi16>, %y: vector<3x12xi16>) -> vector<3x12xi16> {
+  %few = arith.constant dense<7> : vector<3x12xi16>
+  %exponents = arith.andi %y, %few : vector<3x12xi16>
+  %r = math.ipowi %x, %exponents : vector<3x12xi16>
+  return %r : vector<3x12xi16>
+}
+
 func.func @functions(%x: vector<5x13xf32>, %y: vector<5x13xf32>) -> vector<5x13xf32> {
   %r = math.atan2 %x, %y : vector<5x13xf32>
   return %r : vector<5x13xf32>

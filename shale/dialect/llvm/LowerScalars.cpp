@@ -67,7 +67,7 @@ Value callLibm(Lowering &l, StringRef name, Op op) {
   if (Op own = findSymbol(l.module.table, function);
       own && wide.width() <= 64 && !(own.has(FunctionLike) && own.region().empty()))
     function = concat(libmName(name, l.context().f64), wide);
-  return mapFloatLanes(l, op, [&](Type, Values lanes) {
+  return mapEachLane(l, op, [&](Type, Values lanes) {
     auto arguments = llvm::map_to_vector(lanes, [&](Value lane) { return cast(l, fpExt, lane, wide); });
     return cast(l, fpTrunc, l.callExternal(function, arguments, wide), type);
   });
@@ -119,11 +119,9 @@ void addIntegerRules(Rules &rules) {
     addRows(rules, *def, [](Op op, Lowering &l, Type row, Values x) {
       return l.resize(x[0], row, op.is(arith::extSI, arith::indexCast, indexes::castS));
     });
-  addRows(rules, math::iPowI, [](Op, Lowering &l, Type row, Values x) {
-    return l.mapLanes(row, x, [&](Type, Values lanes) { return integerPower(l, lanes[0], lanes[1]); });
-  });
-  rules.table[math::iPowI] = [loop = rules.table[math::iPowI]](Op op, Lowering &l) {
-    return l.canBranch() && loop(op, l);
+  rules.table[math::iPowI] = [](Op op, Lowering &l) {
+    auto power = [&](Type, Values lanes) { return integerPower(l, lanes[0], lanes[1]); };
+    return l.canBranch() && l.finish(op, mapEachLane(l, op, power));
   };
   // The flag says that 0, or the least integer, does not give poison.
   const std::pair<const OpDef &, StringRef> flagged[] = {

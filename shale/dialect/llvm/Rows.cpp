@@ -49,11 +49,11 @@ Value firstLanes(Lowering &l, int64_t length, Mixed size) {
   return l.create(iCmp, {arith::IntPredicate::Slt, laneNumbers(l, numbers), l.splat(numbers, clamped)});
 }
 
-Value mapFloatLanes(Lowering &l, Op op, function_ref<Value(Type, Values)> body) {
+Value mapEachLane(Lowering &l, Op op, function_ref<Value(Type, Values)> body) {
   constexpr int64_t mostUnrolled = 32;
-  Type type = op.result().type(), element = type.element();
+  Type type = op.result().type(), element = loweredType(type.element());
   int64_t count = vector::laneCount(type);
-  // A vector packs its lanes' bits, where memory pads an f80.
+  // A vector packs its lanes' bits, where memory pads an odd width.
   if (count <= mostUnrolled || !l.canBranch() || 8 * bytesOf(element) != element.width())
     return l.mapRows(loweredType(type), l.lowered(op.operands()),
                      [&](Type row, Values rows) { return l.mapLanes(row, rows, body); });

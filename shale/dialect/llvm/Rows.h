@@ -22,8 +22,8 @@ Value laneNumbers(Lowering &l, Type row);
 /// The mask of the first `size` lanes of a row.
 Value firstLanes(Lowering &l, int64_t length, Mixed size);
 
-/// What `body` makes of each lane of the op's operands, which are floats of its result's type. A large vector takes a
+/// What `body` makes of each lane of the op's operands, which have its result's type. A large vector takes a
 /// loop, since LLVM is slow on many calls in a row.
-Value mapFloatLanes(Lowering &l, Op op, function_ref<Value(Type scalar, Values lanes)> body);
+Value mapEachLane(Lowering &l, Op op, function_ref<Value(Type scalar, Values lanes)> body);
 
 } // namespace shale::llvmir

@@ -8,6 +8,7 @@
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/ub/Ops.h"
 #include "shale/passes/Linalg.h"
+#include "shale/passes/Loops.h"
 #include "shale/rewrite/Greedy.h"
 
 namespace shale::bufferize {
@@ -78,13 +79,11 @@ bool expandGather(tensor::Gather op, Rewriter &rewriter) {
 }
 
 bool expandScatter(tensor::Scatter op, Rewriter &rewriter) {
-  ValueList upper = rewriter.materialize(shaped::sizesOf(rewriter, op.source()));
-  ValueList lower(upper.size(), rewriter.indexConstant(0)), steps(upper.size(), rewriter.indexConstant(1));
   auto insertOne = [&](Builder &b, Values at, Values dest) -> ValueList {
     ValueList position = positionInWhole(b, at, op.indices(), op.dims(), op.dest().type().rank());
     return {b.create(tensor::insert, {b.create(tensor::extract, {op.source(), at}), dest[0], position})};
   };
-  return rewriter.replace(op, scf::buildLoopNest(rewriter, lower, upper, steps, op.dest(), insertOne));
+  return rewriter.replace(op, forEachIndex(rewriter, shaped::sizesOf(rewriter, op.source()), op.dest(), insertOne));
 }
 
 /// A loop that reduces tensors runs in order, and carries them.

@@ -1,8 +1,8 @@
 // What slices, loads, stores and affine maps require of their indices at run time.
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/memref/Ops.h"
-#include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
+#include "shale/passes/Loops.h"
 #include "shale/passes/checks/Checker.h"
 
 namespace shale {
@@ -50,9 +50,7 @@ void checkInsertSlice(tensor::InsertSlice op, Checker &c) {
 void requireCoordinates(Checker &c, Value tensor, Value coordinates, ArrayRef<int64_t> dims) {
   Builder builder = c.builder();
   MixedList sizes = shaped::sizesOf(builder, coordinates);
-  ValueList upper = builder.materialize(ArrayRef(sizes).drop_back());
-  ValueList lower(upper.size(), builder.indexConstant(0)), steps(upper.size(), builder.indexConstant(1));
-  scf::buildLoopNest(builder, lower, upper, steps, [&](Builder &inside, Values counters) {
+  forEachIndex(builder, ArrayRef(sizes).drop_back(), [&](Builder &inside, Values counters) {
     for (auto [position, dimension] : llvm::enumerate(dims)) {
       ValueList place = counters.toList();
       place.push_back(inside.indexConstant(position));

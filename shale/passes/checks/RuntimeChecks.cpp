@@ -3,10 +3,10 @@
 #include "shale/dialect/bufferization/Ops.h"
 #include "shale/dialect/index/Ops.h"
 #include "shale/dialect/memref/Ops.h"
-#include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/vector/Lanes.h"
 #include "shale/passes/Linalg.h"
+#include "shale/passes/Loops.h"
 #include "shale/passes/bufferize/Expand.h"
 #include "shale/passes/checks/Checker.h"
 #include "shale/rewrite/Pass.h"
@@ -172,18 +172,17 @@ void requireEachValue(Checker &c, Op op, AffineExpr subscript, Value operand, un
   if (c.forms.provesNonNegative(index) && c.forms.provesNonNegative(size - 1 - index))
     return;
   Builder b = c.builder();
-  Value zero = b.indexConstant(0), one = b.indexConstant(1), limit = c.forms.materialize(b, size);
-  ValueList ends;
+  Value one = b.indexConstant(1), limit = c.forms.materialize(b, size);
+  MixedList ends;
   for (auto [position, loop] : llvm::enumerate(loops)) {
     Value end = c.forms.materialize(b, loop.last + 1);
     ends.push_back(subscript.usesDim(position) ? end : b.createOrFold(arith::minSI, {end, one}));
   }
-  scf::buildLoopNest(b, ValueList(ends.size(), zero), ends, ValueList(ends.size(), one),
-                     [&](Builder &inside, Values at) {
-                       Value reached = affine::expand(inside, subscript, at);
-                       c.require(inside, inside.create(arith::cmpI, {IntPredicate::Ult, reached, limit}),
-                                 Checker::outside(dimension), {reached, limit});
-                     });
+  forEachIndex(b, ends, [&](Builder &inside, Values at) {
+    Value reached = affine::expand(inside, subscript, at);
+    c.require(inside, inside.create(arith::cmpI, {IntPredicate::Ult, reached, limit}), Checker::outside(dimension),
+              {reached, limit});
+  });
 }
 
 void checkStructured(linalg::Structured op, Checker &c) {

@@ -151,7 +151,6 @@ std::optional<Descriptor> describeProducer(ExtractStridedMetadata op, Builder &b
 }
 
 bool resolveMetadata(ExtractStridedMetadata op, Rewriter &rewriter) {
-
   std::optional<Descriptor> parts = describeProducer(op, rewriter);
   if (!parts)
     return false;

@@ -8,10 +8,10 @@
 #include "shale/dialect/builtin/Ops.h"
 #include "shale/dialect/llvm/Lowering.h"
 #include "shale/dialect/math/Ops.h"
-#include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/vector/Common.h"
 #include "shale/dialect/vector/Expand.h"
+#include "shale/passes/Loops.h"
 #include "shale/passes/lower/Formula.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -87,19 +87,12 @@ ValueList pick(Values all, ArrayRef<int64_t> positions) {
   return llvm::map_to_vector<6>(positions, [&](int64_t position) { return all[position]; });
 }
 
-ValueList forEachLane(Builder &b, ArrayRef<int64_t> lengths, Values inits,
-                      function_ref<ValueList(Builder &, Values at, Values carried)> body) {
-  ValueList ends = b.materialize(MixedList(lengths));
-  ValueList starts(ends.size(), b.indexConstant(0)), steps(ends.size(), b.indexConstant(1));
-  return scf::buildLoopNest(b, starts, ends, steps, inits, body);
-}
-
 /// A tensor for each of these vector types, which have one shape.
 ValueList tabulate(Builder &b, ArrayRef<Type> types, function_ref<ValueList(Builder &, Values at)> lanes) {
   ValueList tensors;
   for (Type type : types)
     tensors.push_back(b.create(tensor::empty, {{}, tensorFor(type)}));
-  return forEachLane(b, lengthsOf(types.front()), tensors, [&](Builder &inside, Values at, Values sofar) {
+  return forEachIndex(b, MixedList(lengthsOf(types.front())), tensors, [&](Builder &inside, Values at, Values sofar) {
     ValueList next = lanes(inside, at);
     for (auto [lane, tensor] : llvm::zip(next, sofar))
       lane = writePart(inside, lane, tensor, at);
@@ -243,7 +236,7 @@ bool convertReduction(Op whole, Op op, Value mask, Rewriter &r) {
       next = b.create(arith::select, {laneOf(b, mask, at), next, old});
     return ValueList{type.isVector() ? writePart(b, next, sofar[0], place) : next};
   };
-  return finish(whole, r, forEachLane(r, withDimensions(terms.domain, order).lengths(), acc, accumulate));
+  return finish(whole, r, forEachIndex(r, MixedList(withDimensions(terms.domain, order).lengths()), acc, accumulate));
 }
 
 bool convertMask(Mask op, Rewriter &r) {
@@ -267,7 +260,7 @@ bool moveLanes(Op op, Rewriter &r, Value base, Value data, bool writes,
     return replaceByLanes(
         op, r, [&](Builder &b, Values at) { return locate(b, at).load(b, data ? laneOf(b, data, at) : Value()); });
   Values updated = Values(base).takeFront(op.numResults());
-  return r.replace(op, forEachLane(r, lengthsOf(type), updated, [&](Builder &b, Values at, Values sofar) {
+  return r.replace(op, forEachIndex(r, MixedList(lengthsOf(type)), updated, [&](Builder &b, Values at, Values sofar) {
                      Value next = locate(b, at).store(b, laneOf(b, data, at), sofar.empty() ? Value() : sofar[0]);
                      return ValueList(sofar.size(), next);
                    }));

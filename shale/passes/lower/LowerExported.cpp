@@ -4,9 +4,9 @@
 #include "shale/dialect/math/Ops.h"
 #include "shale/dialect/memref/Ops.h"
 #include "shale/dialect/ml_program/Ops.h"
-#include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
 #include "shale/dialect/tm_tensor/Ops.h"
+#include "shale/passes/Loops.h"
 #include "shale/passes/lower/Formula.h"
 #include "shale/rewrite/Pass.h"
 
@@ -18,9 +18,7 @@ using LoopBody = function_ref<ValueList(Builder &, Values indices, Values carrie
 
 /// A loop nest over every element of `tensor`, in row-major order.
 ValueList forEachElement(Builder &b, Value tensor, Values inits, LoopBody body) {
-  ValueList sizes = b.materialize(shaped::sizesOf(b, tensor));
-  return scf::buildLoopNest(b, ValueList(sizes.size(), b.indexConstant(0)), sizes,
-                            ValueList(sizes.size(), b.indexConstant(1)), inits, body);
+  return forEachIndex(b, shaped::sizesOf(b, tensor), inits, body);
 }
 
 ValueList replacing(Values indices, unsigned dimension, Term index) {
@@ -116,7 +114,7 @@ ValueList mergeRuns(Builder &outside, tmtensor::Ordering op, Values sources, Val
   for (Value source : sources)
     inits.push_back(tensor::createEmpty(outside, shaped::sizesOf(outside, source), source.type().element()));
   inits.push_back(outside.indexConstant(0));
-  ValueList sizes = outside.materialize(shaped::sizesOf(outside, sources[0]));
+  MixedList sizes = shaped::sizesOf(outside, sources[0]);
   sizes.erase(sizes.begin() + op.dimension());
   sizes.push_back(length);
   auto mergeOne = [&](Builder &b, Values counters, Values carried) {
@@ -137,8 +135,7 @@ ValueList mergeRuns(Builder &outside, tmtensor::Ordering op, Values sources, Val
     merged.push_back(choose(takesLeft, left + 1, left).value);
     return merged;
   };
-  ValueList merged = scf::buildLoopNest(outside, ValueList(sizes.size(), inits.back()), sizes,
-                                        ValueList(sizes.size(), outside.indexConstant(1)), inits, mergeOne);
+  ValueList merged = forEachIndex(outside, sizes, inits, mergeOne);
   merged.pop_back();
   return merged;
 }
