@@ -37,6 +37,51 @@ def matmul() -> Case:
     return f"{formula} {text(list(extents.values()))}", kernel
 
 
+def tiny_matmuls() -> Case:
+    m, n, k = (draw.randint(2, 12) for _ in range(3))
+    batch = draw.randint(100_000, 1_000_000) // (m * k + k * n + m * n)
+    return f"bmk,bkn->bmn {text([batch, m, n, k])}", Kernel(lambda xp, a, b: a @ b, [(batch, m, k), (batch, k, n)])
+
+
+def typed_matmul() -> Case:
+    element, tolerance = draw.choice([("f64", 2e-5), ("f16", 2e-3), ("bf16", 2e-2), ("i8", 0)])
+    while min(extents := sizes(3, 5e6, 2e8, 2048)) < 16:
+        pass
+    m, n, k = extents
+    kernel = Kernel(lambda xp, a, b: xp.typed_matmul(a, b, element), [(m, k), (k, n)], tolerance=tolerance)
+    return f"{element} matmul {text(extents)}", kernel
+
+
+def grouped(channels_last: bool) -> Case:
+    """Plain, grouped and depthwise convolutions, with strides or dilations."""
+    size, side = draw.choice([1, 3, 3, 3, 5, 7]), draw.choice([7, 14, 19, 28, 56])
+    stride, dilation = draw.choice([(1, 1), (1, 1), (2, 1), (1, 2), (1, 3)])
+    width = draw.choice([24, 32, 64, 96, 128, 200]) * (2 if side < 20 else 1)
+    groups = draw.choice([1, 1, 2, 8, width // 4, width])
+    each = width // groups
+    image, weights = (1, groups, each, side, side), (groups, each, each, size, size)
+    if channels_last:
+        image, weights = (1, side, side, groups, each), (groups, each, size, size, each)
+    kernel = Kernel(lambda xp, x, w: xp.grouped_conv2d(x, w, stride, dilation, channels_last), [image, weights])
+    return f"{'nhwgc' if channels_last else 'ngchw'} {text(list(image))} {size}/{stride} dilated {dilation}", kernel
+
+
+def pool_channels_last() -> Case:
+    size, stride, side = draw.choice([3, 5]), draw.choice([1, 2]), draw.choice([14, 28, 56, 75])
+    image = [1, side, side, *sizes(1, 5e4 / side**2, 1e6 / side**2, 1024)]
+    return f"pool nhwc {text(image)} {size}/{stride}", Kernel(
+        lambda xp, x: xp.permute(xp.max_pool(xp.permute(x, (0, 3, 1, 2)), size, stride), (0, 2, 3, 1)), [tuple(image)]
+    )
+
+
+def gather() -> Case:
+    axis, (picks, others) = draw.randrange(2), sizes(2, 1e5, 2e6)
+    table = [others, others]
+    table[axis] = max(2, draw.randint(100_000, 2_000_000) // others)
+    kernel = Kernel(lambda xp, x, at: xp.take(x, at * 65536.0, axis), [tuple(table), (picks,)])
+    return f"take {picks} of {text(table)} axis {axis}", kernel
+
+
 def window(kind: str) -> Case:
     size, stride = draw.choice([1, 3, 3, 5] if kind == "conv" else [3, 3, 5]), draw.choice([1, 1, 2])
     side, batch = draw.choice([7, 14, 19, 28, 56, 75, 112]), draw.choice([1, 1, 4])
@@ -88,9 +133,15 @@ def heads() -> Case:
 
 FAMILIES: dict[str, Callable[[], Case]] = {
     "matmul": matmul,
+    "tiny": tiny_matmuls,
+    "types": typed_matmul,
     "conv": lambda: window("conv"),
+    "grouped": lambda: grouped(False),
+    "channels-last": lambda: grouped(True),
     "depthwise": lambda: window("depthwise"),
     "pool": lambda: window("pool"),
+    "pool-channels-last": pool_channels_last,
+    "gather": gather,
     "reduction": reduction,
     "permutation": permutation,
     "rows": rows,

@@ -85,7 +85,8 @@ class KernelWorkload(Workload):
 
     def is_right(self, result: Array) -> bool:
         expected = np.load(cache.location("expected.npy", self.key))
-        return result.shape == expected.shape and np.allclose(result, expected, 1e-4, 2e-5 * np.abs(expected).max())
+        tolerance = self.kernel.tolerance * np.abs(expected).max()
+        return result.shape == expected.shape and np.allclose(result, expected, 1e-4, tolerance)
 
 
 @dataclass(frozen=True)

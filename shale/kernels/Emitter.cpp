@@ -179,36 +179,38 @@ Value Emitter::computeOperation(Expr expr) {
                                  lane ? VectorType::get({lane->tile.lanes}, expr->type) : expr->type);
 }
 
-/// LLVM finds the instruction for integers from their sum of even and odd products. That for bf16 must be named.
+/// LLVM finds the instruction for i16s from their sum of even and odd products. The others must be named.
 Value Emitter::dot(Expr expr) {
-  constexpr int64_t bf16Lanes = 16;
+  constexpr int64_t namedLanes = 16;
   Binding *lane = laneOf(expr);
   Value a = spread(expr[0], lane), b = spread(expr[1], lane), sum = spread(expr[2], lane);
   Builder &builder = builderFor(expr);
   Context &context = builder.context();
-  int64_t lanes = lane ? lane->tile.lanes : 1;
-  bool isFloat = expr->type.isFloat();
-  auto vectorOf = [&](int64_t count, Type element) { return VectorType::get({count}, element); };
-  for (Value *pairs : {&a, &b}) {
-    Value whole = lane ? *pairs : builder.create(vector::broadcast, {*pairs, vectorOf(1, context.i32)});
-    *pairs = builder.create(vector::bitcast,
-                            {whole, vectorOf(2 * lanes, isFloat ? context.bf16 : Type(IntegerType::get(context, 16)))});
+  int64_t lanes = lane ? lane->tile.lanes : 1, ways = expr->number;
+  bool isFloat = expr->type.isFloat(), areBytes = ways == 4;
+  Type part = isFloat ? context.bf16 : Type(IntegerType::get(context, 32 / ways));
+  for (Value *groups : {&a, &b}) {
+    Value whole = lane ? *groups : builder.create(vector::broadcast, {*groups, VectorType::get({1}, context.i32)});
+    *groups = builder.create(vector::bitcast, {whole, VectorType::get({ways * lanes}, part)});
   }
-  if (isFloat && lanes == bf16Lanes)
-    return builder.create(llvmir::callIntrinsic,
-                          {StringAttr::get(context, "llvm.x86.avx512bf16.dpbf16ps.512"), {sum, a, b}, {sum.type()}});
-  for (Value *pairs : {&a, &b})
-    *pairs = arith::convert(builder, *pairs, vectorOf(2 * lanes, expr->type));
-  Value products = arith::apply(builder, isFloat ? static_cast<const OpDef &>(arith::mulF) : arith::mulI, {a, b});
-  auto half = [&](int64_t first) -> Value {
-    if (!lane)
-      return builder.create(vector::extract, {products, {Mixed(first)}, expr->type});
-    auto picks = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t i) { return 2 * i + first; });
-    return builder.create(vector::shuffle, {products, products, picks, sum.type()});
-  };
-  const OpDef &add = isFloat ? static_cast<const OpDef &>(arith::addF) : arith::addI;
-  Value even = half(0);
-  return arith::apply(builder, add, {sum, arith::apply(builder, add, {even, half(1)})});
+  if ((isFloat || areBytes) && lanes == namedLanes) {
+    StringRef name = isFloat ? "llvm.x86.avx512bf16.dpbf16ps.512" : "llvm.x86.avx512.vpdpbusd.512";
+    return builder.create(llvmir::callIntrinsic, {StringAttr::get(context, name), {sum, a, b}, {sum.type()}});
+  }
+  Type wide = VectorType::get({ways * lanes}, expr->type);
+  a = areBytes ? builder.create(arith::extUI, {a, wide}) : arith::convert(builder, a, wide);
+  b = arith::convert(builder, b, wide);
+  const OpDef *multiply = &arith::mulI, *add = &arith::addI;
+  if (isFloat)
+    multiply = &arith::mulF, add = &arith::addF;
+  Value products = arith::apply(builder, *multiply, {a, b}), total;
+  for (int64_t which = 0; which < ways; ++which) {
+    auto picks = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t i) { return ways * i + which; });
+    Value term = lane ? builder.create(vector::shuffle, {products, products, picks, sum.type()}).result()
+                      : builder.create(vector::extract, {products, {Mixed(which)}, expr->type}).result();
+    total = total ? arith::apply(builder, *add, {total, term}) : term;
+  }
+  return arith::apply(builder, *add, {sum, total});
 }
 
 /// Tests all lanes at once, and only if one needs the slow op goes through them.

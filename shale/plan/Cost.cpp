@@ -35,7 +35,7 @@ private:
       // A contraction's broadcasts hide behind its arithmetic, as long as they use whole cache lines.
       if (expr.is(Kind::Read) && (isVector || !contracts || !isSwept(expr)))
         sum += repeats(isVector && contracts && cannotPack(expr, reduction) ? reduction->free | set : set, lane) *
-               (isVector ? readCost(expr, lane) : simpleCost);
+               (isVector ? readCost(expr, lane, reduction ? reduction.vars() : ArrayRef(vars)) : simpleCost);
       if (expr.is(Kind::Reduce) && counted.insert(expr).second)
         sum += reductionCost(expr, lane);
       return !expr.is(Kind::Reduce);
@@ -47,9 +47,11 @@ private:
     return llvm::any_of(vars, [&](Expr var) { return isContiguous(read, var); });
   }
 
-  /// When vectors run along a batch, an operand that is not contiguous along it is gathered again for each use.
+  /// When vectors run along a batch, an operand with rows of its own that is not contiguous along it is gathered again
+  /// for each use.
   bool cannotPack(Expr read, Expr reduction) const {
     return read.uses(nest.lane) && !isContiguous(read, nest.lane) &&
+           (read->free & setOf(nest.vars) & ~nest.lane->free) &&
            llvm::all_of(collect(reduction.updates(), Kind::Read), [&](Expr other) { return other.uses(nest.lane); });
   }
 
@@ -64,13 +66,14 @@ private:
            within(reduction.updates(), reduction.vars().back(), reduction) * smallTilePenalty;
   }
 
-  double readCost(Expr read, Expr lane) const {
+  /// Blocks can be transposed along `loops`.
+  double readCost(Expr read, Expr lane, ArrayRef<Expr> loops) const {
     double lanes = nest.lanes;
     std::optional<int64_t> stride = isLinearIn(read[1], lane) ? strideOf(read[1], lane).known() : std::nullopt;
     if (stride && std::abs(*stride) <= maxShuffledStride)
       return std::abs(double(*stride)) * 1.5;
     double gathered = lanes * 1.5;
-    if (Expr other = transposedVar(read, lane, vars))
+    if (Expr other = transposedVar(read, lane, loops))
       return std::min(gathered, lanes * (1.5 + std::log2(lanes) / 2) / std::min(lanes, estimate(other.extent())));
     return gathered;
   }

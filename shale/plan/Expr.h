@@ -38,7 +38,7 @@ enum class Kind : uint8_t {
   After,       ///< Its second operand, once the check or Prefetch that is its first has run.
   Choice,      ///< Of its later operands, the one that the first picks: a variable whose loop is wholly unrolled.
   Fallback,    ///< Its second operand, but where the first is true the third: an Apply that is seldom needed.
-  Dot,         ///< Its third operand plus the products of the halves of two i32s: bf16s for an f32, else i16s.
+  Dot,         ///< Its third operand plus the products of the `number` parts of two i32s; see DotProducts.cpp.
   Reduce,      ///< `number` variables, then initial values, then as many updates. Gives the first accumulator.
   Load,        ///< An element of a tensor, by its indices. Choosing layouts turns it into a Read.
   Read,        ///< A buffer and an address. Further operands are variables that the buffer's contents depend on.

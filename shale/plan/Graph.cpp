@@ -60,6 +60,11 @@ Tensor &Graph::surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> s
   return whole;
 }
 
+Expr Graph::storePart(Expr part, ArrayRef<Expr> vars, Location location) {
+  Exprs sizes(llvm::map_range(vars, [&](Expr var) { return part.uses(var) ? var.extent() : pool.index(1); }));
+  return load(define(sizes, part, location), variablesFor(sizes));
+}
+
 Tensor &Graph::addCopy(Tensor &source) {
   Tensor &copy = add(source.element, source.sizes, source.locations);
   copy.body = load(source, copy.vars());

@@ -115,6 +115,8 @@ public:
   Tensor &define(ArrayRef<Expr> sizes, Expr body, Location location);
   /// A tensor of these sizes that has `inside` at `offsets`, and `border` everywhere else.
   Tensor &surround(Tensor &inside, ArrayRef<Expr> offsets, ArrayRef<Expr> sizes, Expr border, Location location);
+  /// Stores a part of a body whose variables are `vars`, once for each value of those that it uses, and reads it back.
+  Expr storePart(Expr part, ArrayRef<Expr> vars, Location location);
   Tensor &addCopy(Tensor &source);
   Tensor &reshape(Tensor &source, ArrayRef<Expr> sizes, Location location);
   /// The element at `indices`. Views, fills and small constant computations are looked through, and so is a reshape
@@ -144,7 +146,7 @@ std::string sourceLines(Context &context, ArrayRef<Location> locations);
 // These take the body of a tensor of these sizes, and may return one that reads new tensors.
 Expr useWinograd(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
 Expr skipSpreadZeros(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
-Expr multiplyInPairs(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
+Expr useDotProducts(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
 Expr splitDeepReduction(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location);
 /// Indices of the tensor that `tensor` reshapes, for its element at `indices`; nothing if that would take divisions.
 std::optional<Exprs> indicesInSource(Graph &graph, const Tensor &tensor, ArrayRef<Expr> indices);

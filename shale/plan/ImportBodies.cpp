@@ -4,6 +4,7 @@
 #include "shale/dialect/check/Ops.h"
 #include "shale/dialect/math/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
+#include "shale/plan/Cost.h"
 #include "shale/plan/Import.h"
 
 namespace shale::plan {
@@ -53,6 +54,30 @@ Expr widenSum(Expr sum) {
   };
   Expr wide = apply(*update.operation().def, llvm::map_to_vector(update->operands, widen));
   return apply(arith::truncF, reduce(sum.vars(), widen(sum.inits()[0]), wide), sum->type);
+}
+
+/// Stores the costly parts of a map that every row would compute again, such as the indices that a gather takes.
+Expr storeRepeatedParts(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location location) {
+  constexpr double manyRepeats = 8, costly = 2;
+  Exprs vars = variablesFor(sizes);
+  // Any other Load may rely on a check that would be left behind.
+  auto isWhole = [](Expr load) {
+    return llvm::all_of(llvm::zip(load->operands, load.tensor().sizes), [](auto pair) {
+      auto [index, size] = pair;
+      return index.is(Kind::Var) ? index.extent() == size : size.known() == 1;
+    });
+  };
+  return Rewrite([&](Expr part, Rewrite &) -> Expr {
+    VarSet unused = setOf(vars) & ~part->free;
+    if (part.is(Kind::Reduce) || !part->readsMemory || part->isKnown)
+      return part;
+    bool isInsideUnused = unused && std::countr_zero(unused) < int(std::bit_width(part->free));
+    if (!part.is(Kind::Apply) || part->mayTrap || !isInsideUnused || volume(vars, unused) < manyRepeats ||
+        operationsCost(part) < costly || !collect(part, Kind::Reduce).empty() ||
+        !llvm::all_of(collect(part, Kind::Load), isWhole))
+      return {};
+    return graph.storePart(part, vars, location);
+  })(body);
 }
 
 } // namespace
@@ -219,7 +244,7 @@ Tensor *Importer::structuredResult(linalg::Structured op, unsigned init) {
     body = widenSum(body);
   if (body.is(Kind::Load) && body.tensor().sizes == sizes && body->operands == ArrayRef(body.tensor().vars()))
     return &body.tensor();
-  for (auto improve : {skipSpreadZeros, useWinograd, multiplyInPairs, splitDeepReduction})
+  for (auto improve : {storeRepeatedParts, skipSpreadZeros, useWinograd, useDotProducts, splitDeepReduction})
     body = improve(graph, sizes, body, op.location());
   return &graph.define(sizes, body, op.location());
 }

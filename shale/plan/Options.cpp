@@ -30,6 +30,7 @@ Target Target::describe(StringRef architecture, StringRef features) {
                                                       : "sse2");
   // Only on AMD's processors, which SSE4a marks, is the instruction as quick as a multiply-add.
   target.hasPairedBf16 = has("+avx512bf16") && has("+sse4a");
+  target.hasByteProducts = has("+avx512vnni");
   return target;
 }
 

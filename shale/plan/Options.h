@@ -21,6 +21,8 @@ struct Target {
   int64_t secondCacheBytes = 512 << 10;
   /// The processor that will run the code multiplies pairs of bf16 faster than it does f32.
   bool hasPairedBf16 = false;
+  /// It multiplies four unsigned bytes by four signed ones, in vectors of 512 bits.
+  bool hasByteProducts = false;
   /// Decides how finely work is divided, and never what is computed.
   unsigned cores = 1;
 };
