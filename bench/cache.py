@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).resolve().parent.parent / "build-peers" / "cache"
-PROCESSOR = next(iter(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())), "unnamed processor")
+_CPU = dict(re.findall(r"^(\w[\w ]*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M))
+# Virtual machines give one name to several generations.
+PROCESSOR = f"{_CPU.get('model name', 'unnamed processor')} (family {_CPU.get('cpu family', '?')}, model {_CPU.get('model', '?')})"
 
 
 def versions(*packages: str) -> dict[str, str]:
