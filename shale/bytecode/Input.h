@@ -22,14 +22,18 @@ public:
     return std::exchange(rest, rest.drop_front(count)).take_front(count);
   }
   uint8_t byte() { return bytes(1)[0]; }
+  /// The file's padding lets this read a whole word.
   uint64_t number() {
-    uint8_t first = byte();
-    if (first & 1)
-      return first >> 1;
-    unsigned more = std::countr_zero(first);
-    uint64_t value = 0;
-    llvm::copy(bytes(more), reinterpret_cast<char *>(&value));
-    return first ? value << (7 - more) | first >> (more + 1) : value;
+    uint64_t word;
+    if (rest.empty()) [[unlikely]]
+      reject("it ends too soon");
+    std::memcpy(&word, rest.data(), sizeof word);
+    unsigned size = std::countr_zero(uint8_t(word)) + 1;
+    const char *start = bytes(size).data();
+    if (size <= sizeof word) [[likely]]
+      return word << (64 - 8 * size) >> (64 - 7 * size);
+    std::memcpy(&word, start + 1, sizeof word);
+    return word;
   }
   int64_t signedNumber() {
     uint64_t zigzag = number();
@@ -62,13 +66,14 @@ private:
   const char *origin = nullptr;
 };
 
-/// All of a file but its ops. Types and attributes are decoded on first use.
+/// All of a file but its ops. Once it is made, threads may share it.
 class Tables {
 public:
   Tables(Context &context, StringRef file, ExternalResources *externals);
 
-  Attr attr(Input &in, uint64_t index) { return Attr(node(in.entryOf(attrs, index), false).node()); }
+  Attr attr(Input &in, uint64_t index);
   Type type(Input &in, uint64_t index) { return Type(node(in.entryOf(types, index), true).node()); }
+  Location location(Input &in);
   Type type(Input &in) { return type(in, in.number()); }
   template <typename View = Attr> View attr(Input &in) {
     Attr found = attr(in, in.number());
@@ -86,10 +91,12 @@ public:
 
 private:
   struct Entry {
-    Input data;
-    bool isBuiltin;
-    /// If it is stored as text, where that is in `texts`.
-    std::optional<size_t> textOffset;
+    /// A Position is a file, line and column. Most ops have their own, so it is not made an attribute unless needed.
+    enum class Form : uint8_t { Builtin, Text, Private, Position };
+    Form form;
+    /// For Text, its place in `texts`; for a Position, among the positions.
+    uint32_t place;
+    StringRef data;
     Handle node;
   };
 
@@ -102,11 +109,14 @@ private:
   void readStrings(Input in);
   void readDialects(Input in);
   void readNodeOffsets(Input in, Input data);
+  void readPositions();
   void readResources(Input in, Input data, ExternalResources *externals);
 
   std::vector<StringRef> strings, dialects;
   std::vector<Entry> attrs, types;
   std::vector<const Resource *> resources;
+  const char *origin;
+  uint64_t firstPosition = 0;
   StringRef texts;
   std::optional<Parser> textParser;
   unsigned nesting = 0;

@@ -11,15 +11,41 @@ namespace {
 
 class OpReader {
 public:
-  OpReader(Tables &tables, size_t fileSize) : tables(tables), context(tables.context), unclaimed(fileSize) {}
+  explicit OpReader(Tables &tables) : tables(tables), context(tables.context) {}
 
   Block &read() {
     Block &top = Block::create(context);
+    unclaimed = tables.ops.size();
+    context.pages.expect(bytesOfIRPerByte * unclaimed);
     readBlock(tables.ops, top);
+
+    constexpr size_t worthThreads = 32 << 10;
+    unsigned threads = totalDeferred < worthThreads ? 1 : context.threads;
+    std::vector<std::unique_ptr<OpReader>> readers(maxWorkers);
+    parallelFor(deferred.size(), threads, [&](size_t index) {
+      if (!readers[currentWorker])
+        readers[currentWorker] = std::make_unique<OpReader>(tables);
+      readers[currentWorker]->readDeferred(deferred[index]);
+    });
     return top;
   }
 
 private:
+  static constexpr size_t bytesOfIRPerByte = 16;
+  /// The regions of functions are read last, on all cores.
+  static constexpr unsigned functionNesting = 2;
+  struct Deferred {
+    Input in;
+    SmallVector<Region *, 1> regions;
+  };
+
+  void readDeferred(Deferred function) {
+    nesting = functionNesting;
+    unclaimed = function.in.size();
+    for (Region *region : function.regions)
+      readRegion(function.in, *region, true);
+  }
+
   struct OpKind {
     const OpDef *def = nullptr;
     Properties properties;
@@ -42,10 +68,9 @@ private:
     return kind;
   }
 
-  /// Each value and block takes a byte of the file, which bounds what a file can make the reader allocate.
-  uint64_t claim(Input &in) {
-    uint64_t count = in.checked(in.number(), unclaimed + 1);
-    unclaimed -= count;
+  /// Each value, block and region takes a byte of the file, which bounds what a file can make the reader allocate.
+  uint64_t claim(Input &in, uint64_t count) {
+    unclaimed -= in.checked(count, unclaimed + 1);
     return count;
   }
 
@@ -111,7 +136,7 @@ private:
   void readOp(Input &in, Block &block) {
     const OpKind &kind = readKind(in);
     uint8_t parts = in.byte();
-    OpState op(context, *kind.def, tables.attr<LocationAttr>(in));
+    OpState op(context, *kind.def, tables.location(in));
     op.infersResults = false;
     DictAttr attrs = parts & HasAttrs ? tables.attr<DictAttr>(in) : DictAttr();
     SmallVector<int32_t> segmentSizes;
@@ -146,22 +171,30 @@ private:
     if (isIsolated && tables.version >= IsolatedSections)
       own = outer.section().second;
     Input &in = own ? *own : outer;
-    for (; count; --count) {
-      Region &region = op.addRegion();
-      SmallVector<Block *> blocks(claim(in));
-      if (blocks.empty())
-        continue;
-      for (Block *&block : blocks)
-        block = &region.addBlock();
-      size_t first = values.size();
-      values.resize(first + claim(in));
-      llvm::SaveAndRestore restore(scope, Scope{isIsolated ? first : scope.base, first, values.size(), blocks});
-      for (Block *block : blocks)
-        readBlock(in, *block);
-      if (scope.next != scope.end)
-        in.reject("a region defines fewer values than it says");
-      values.resize(first);
+    for (claim(in, count); count; --count)
+      op.addRegion();
+    if (own && nesting == functionNesting) {
+      totalDeferred += in.size();
+      return deferred.push_back({in, {op.regions.begin(), op.regions.end()}});
     }
+    for (Region *region : op.regions)
+      readRegion(in, *region, isIsolated);
+  }
+
+  void readRegion(Input &in, Region &region, bool isIsolated) {
+    SmallVector<Block *> blocks(claim(in, in.number()));
+    if (blocks.empty())
+      return;
+    for (Block *&block : blocks)
+      block = &region.addBlock();
+    size_t first = values.size();
+    values.resize(first + claim(in, in.number()));
+    llvm::SaveAndRestore restore(scope, Scope{isIsolated ? first : scope.base, first, values.size(), blocks});
+    for (Block *block : blocks)
+      readBlock(in, *block);
+    if (scope.next != scope.end)
+      in.reject("a region defines fewer values than it says");
+    values.resize(first);
   }
 
   void readBlock(Input &in, Block &block) {
@@ -172,7 +205,7 @@ private:
       auto [index, hasLocation] =
           tables.version >= OptionalArgumentLocations ? in.numberAndFlag() : std::pair(in.number(), true);
       Type type = tables.type(in, index);
-      define(in, block.addArgument(type, hasLocation ? tables.attr<LocationAttr>(in) : Location()));
+      define(in, block.addArgument(type, hasLocation ? tables.location(in) : Location()));
     }
     if (hasArguments && tables.version >= UseListOrders && in.byte())
       skipUseListOrders(in, block.numArguments());
@@ -182,7 +215,9 @@ private:
 
   Tables &tables;
   Context &context;
-  uint64_t unclaimed;
+  uint64_t unclaimed = 0;
+  std::vector<Deferred> deferred;
+  size_t totalDeferred = 0;
   std::vector<OpKind> kinds = std::vector<OpKind>(tables.opNames.size());
   std::vector<Value> values;
   Block &placeholders = Block::create(context);
@@ -197,7 +232,7 @@ Block &readBytecode(Context &context, StringRef bytes, ExternalResources *extern
   Block *block = nullptr;
   withDeepStack([&] {
     bytecode::Tables tables(context, bytes, externals);
-    block = &bytecode::OpReader(tables, bytes.size()).read();
+    block = &bytecode::OpReader(tables).read();
   });
   return *block;
 }

@@ -1,5 +1,6 @@
 // Reads bytecode's sections, types, attributes and resources.
 #include "shale/bytecode/Input.h"
+#include "shale/ir/Sources.h"
 #include "shale/support/Limits.h"
 #include "shale/support/Storage.h"
 #include "shale/text/Constants.h"
@@ -104,7 +105,7 @@ std::pair<Section, Input> Input::section() {
   return {Section(checked(id & ~alignedSection, uint8_t(Section::Count))), part(size)};
 }
 
-Tables::Tables(Context &context, StringRef file, ExternalResources *externals) : context(context) {
+Tables::Tables(Context &context, StringRef file, ExternalResources *externals) : context(context), origin(file.data()) {
   Input in(file.drop_front(bytecodeMagic.size()), file.data());
   uint64_t written = in.number();
   if (written > Latest)
@@ -130,6 +131,12 @@ Tables::Tables(Context &context, StringRef file, ExternalResources *externals) :
     for (uint64_t count = list.count(); count; --count)
       properties.push_back(list.part(list.number()));
   ops = get(Section::Ops, true);
+  readPositions();
+  for (Entry &entry : attrs)
+    if (entry.form != Entry::Form::Position)
+      node(entry, false);
+  for (Entry &entry : types)
+    node(entry, true);
 }
 
 void Tables::readStrings(Input in) {
@@ -157,22 +164,53 @@ void Tables::readDialects(Input in) {
 void Tables::readNodeOffsets(Input in, Input data) {
   uint64_t numAttrs = in.count();
   in.count(); // The types are the rest.
+  attrs.reserve(numAttrs);
   std::string joined;
   while (!in.empty()) {
     bool isBuiltin = in.entryOf(dialects) == "builtin";
     for (uint64_t count = in.count(); count; --count) {
       auto [size, isCustom] = in.numberAndFlag();
-      Entry &entry = (attrs.size() < numAttrs ? attrs : types).emplace_back(Entry{data.part(size), isBuiltin});
-      if (!isCustom) {
-        entry.textOffset = joined.size();
-        (joined += Input(entry.data).terminatedText()) += "\n;";
-      }
+      Entry::Form form = !isCustom ? Entry::Form::Text : isBuiltin ? Entry::Form::Builtin : Entry::Form::Private;
+      StringRef bytes = data.bytes(size);
+      (attrs.size() < numAttrs ? attrs : types)
+          .push_back({form, uint32_t(in.checked(joined.size(), UINT32_MAX)), bytes});
+      if (!isCustom)
+        (joined += Input(bytes, origin).terminatedText()) += "\n;";
     }
   }
   std::shared_ptr<InputFile> padded = InputFile::copyOf(joined);
   context.storage().keep(padded);
   texts = padded->bytes();
   textParser.emplace(context, texts, context.addSource("<text in bytecode>", texts).start);
+}
+
+void Tables::readPositions() {
+  std::vector<SourcePosition> positions;
+  positions.reserve(attrs.size());
+  for (Entry &entry : attrs) {
+    Input in(entry.data, origin);
+    if (entry.form != Entry::Form::Builtin || in.number() != uint64_t(AttrCode::FileLoc))
+      continue;
+    positions.push_back({attr<StringAttr>(in).text(), unsigned(in.number()), unsigned(in.number())});
+    entry.form = Entry::Form::Position;
+    entry.place = positions.size() - 1;
+  }
+  firstPosition = context.sources().add("", "", 1, std::move(positions)).start;
+}
+
+Attr Tables::attr(Input &in, uint64_t index) {
+  Entry &entry = in.entryOf(attrs, index);
+  if (entry.form != Entry::Form::Position)
+    return Attr(node(entry, false).node());
+  Input data(entry.data, origin);
+  return decodeAttr(data); // Keeping it would race with other threads.
+}
+
+Location Tables::location(Input &in) {
+  Input start = in;
+  if (const Entry &entry = in.entryOf(attrs); entry.form == Entry::Form::Position)
+    return Location::atOffset(firstPosition + entry.place);
+  return attr<LocationAttr>(start);
 }
 
 void Tables::readResources(Input in, Input data, ExternalResources *externals) {
@@ -200,16 +238,16 @@ void Tables::readResources(Input in, Input data, ExternalResources *externals) {
 }
 
 Handle Tables::decode(Entry &entry, bool isType) {
-  Input in = entry.data;
+  Input in(entry.data, origin);
   // This also ends an entry that refers to itself.
   llvm::SaveAndRestore level(nesting, nesting + 1);
   if (nesting > limits::nesting)
     fail({}, "a type or attribute is nested more than ", limits::nesting, " levels deep");
-  if (entry.textOffset) {
-    textParser->seek(texts.data() + *entry.textOffset);
+  if (entry.form == Entry::Form::Text) {
+    textParser->seek(texts.data() + entry.place);
     entry.node = isType ? Handle(textParser->type()) : textParser->attribute();
     textParser->expect(";");
-  } else if (entry.isBuiltin) {
+  } else if (entry.form == Entry::Form::Builtin) {
     entry.node = isType ? Handle(decodeType(in)) : decodeAttr(in);
   } else {
     fail({}, "a type or attribute is in the private encoding of a dialect that Shale does not have");

@@ -13,6 +13,8 @@ public:
   OpWriter(Numbering &numbering, Output &out) : numbering(numbering), out(out) {}
 
   void write(Op op) {
+    if (op.def().buildBody)
+      op.def().buildBody(op);
     Output properties = propertiesFor(op);
     DictAttr attrs = dictionaryFor(op);
     out.number(numbering.of(op.def()));
@@ -81,20 +83,23 @@ private:
 
   void write(const Region &region) {
     llvm::SaveAndRestore restore(nextValue);
-    uint32_t numBlocks = 0;
+    SmallVector<uint32_t, 4> opCounts;
     for (Block &block : region.blocks()) {
-      numbers[block] = numBlocks++;
+      numbers[block] = opCounts.size();
+      uint32_t &opCount = opCounts.emplace_back();
       for (Value argument : block.arguments())
         numbers[argument] = nextValue++;
-      for (Op op : block.ops())
+      for (Op op : block.ops()) {
+        ++opCount;
         for (Value result : op.results())
           numbers[result] = nextValue++;
+      }
     }
-    out.number(numBlocks);
-    if (numBlocks)
+    out.number(opCounts.size());
+    if (!opCounts.empty())
       out.number(nextValue - restore.get());
     for (Block &block : region.blocks()) {
-      out.numberAndFlag(std::distance(block.ops().begin(), block.ops().end()), block.numArguments());
+      out.numberAndFlag(opCounts[numbers[block]], block.numArguments());
       if (block.numArguments()) {
         out.number(block.numArguments());
         for (Value argument : block.arguments())
@@ -116,15 +121,14 @@ private:
 } // namespace
 } // namespace bytecode
 
-void writeBytecode(llvm::raw_ostream &out, Op op, ArrayRef<ExternalResource> externals) {
+void writeBytecode(llvm::raw_ostream &out, Op op, ArrayRef<ExternalResource> externals, bool withResourceData) {
   using namespace bytecode;
   withDeepStack([&] {
-    buildImplicitBodies(op);
     Numbering numbering(op.context());
     Output ops, file;
     OpWriter(numbering, ops.numberAndFlag(1, false)).write(op);
     file.bytes(bytecodeMagic).number(Latest).bytes("Shale").byte(0).section(Section::Ops, ops);
-    numbering.writeSections(file, externals);
+    numbering.writeSections(file, externals, withResourceData);
     file.writeTo(out);
   });
 }

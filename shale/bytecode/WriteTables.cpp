@@ -6,12 +6,6 @@
 namespace shale::bytecode {
 namespace {
 
-/// A number in exactly `size` bytes, up to 8.
-void storeNumber(char *target, uint64_t value, unsigned size) {
-  uint64_t tagged = (value << 1 | 1) << (size - 1);
-  std::memcpy(target, &tagged, size);
-}
-
 Output &writeShape(Output &out, Type type) {
   out.number(type.rank());
   for (Size size : type.shape())
@@ -30,70 +24,15 @@ Output &writeBits(Output &out, const APInt &bits) {
 
 } // namespace
 
-Output &Output::longNumber(uint64_t value) {
-  unsigned size = llvm::divideCeil(std::bit_width(value), 7);
-  if (size > 8)
-    return byte(0).bytes({reinterpret_cast<const char *>(&value), sizeof value});
-  small.resize_for_overwrite(small.size() + size);
-  storeNumber(small.end() - size, value, size);
-  return *this;
-}
-
-Output &Output::borrow(StringRef data) {
-  borrowed.emplace_back(small.size(), data);
-  borrowedSize += data.size();
-  return *this;
-}
-
-Output &Output::append(const Output &other) {
-  for (auto [position, data] : other.borrowed)
-    borrowed.emplace_back(small.size() + position, data);
-  borrowedSize += other.borrowedSize;
-  return bytes(other.text());
-}
-
-Output &Output::align(uint64_t alignment) {
-  neededAlignment = std::max(neededAlignment, alignment);
-  small.append(-size() & (alignment - 1), paddingByte);
-  return *this;
-}
-
-Output &Output::section(Section id, const Output &data) {
-  bool isAligned = data.neededAlignment > 1;
-  byte(uint8_t(id) | (isAligned ? alignedSection : 0)).number(data.size());
-  if (isAligned)
-    number(data.neededAlignment).align(data.neededAlignment);
-  return append(data);
-}
-
-void Output::nestedSection(function_ref<void()> write) {
-  constexpr unsigned lengthBytes = 5;
-  byte(uint8_t(Section::Ops));
-  size_t position = small.size();
-  small.append(lengthBytes, 0);
-  uint64_t start = size();
-  write();
-  storeNumber(&small[position], size() - start, lengthBytes);
-}
-
-void Output::writeTo(llvm::raw_ostream &out) const {
-  size_t done = 0;
-  for (auto [position, data] : borrowed)
-    out << text().slice(std::exchange(done, position), position) << data;
-  out << text().drop_front(done);
-}
-
 uint64_t Numbering::Nodes::add(const Output &entry, bool isCustom) {
   offsets.numberAndFlag(entry.size(), isCustom);
   data.append(entry);
   return count++;
 }
 
-uint64_t Numbering::of(Handle node) {
+uint64_t Numbering::add(Handle node) {
   if (node.id() >= nodes.size())
     nodes.resize(context.nodeLimit());
-  if (nodes[node.id()])
-    return nodes[node.id()] - 1;
   Output entry;
   bool isCustom =
       (node.is<Type>() ? encodeType(entry, node.cast<Type>()) : encodeAttr(entry, node.cast<Attr>())).size();
@@ -105,19 +44,22 @@ uint64_t Numbering::of(Handle node) {
 }
 
 uint64_t Numbering::of(Location location) {
-  std::optional<SourcePosition> position = location.isOffset() ? context.position(location) : std::nullopt;
+  std::optional<SourcePosition> position = positions.find(location);
   if (!position)
-    return of(Handle(LocationAttr::get(context, location)));
+    return of(Handle(positions.attr(location)));
   // Nearly every op has a position of its own, so these are not worth interning.
-  Output entry;
-  entry.code(AttrCode::FileLoc).number(of(StringAttr::get(context, position->file)));
-  return attrs.add(entry.number(position->line).number(position->column), true);
+  uint64_t file = of(positions.fileAttr(*position)), start = attrs.data.size();
+  attrs.data.code(AttrCode::FileLoc).number(file).number(position->line).number(position->column);
+  attrs.offsets.numberAndFlag(attrs.data.size() - start, true);
+  return attrs.count++;
 }
 
 uint64_t Numbering::of(const OpDef &def) {
   auto [entry, isNew] = ops.try_emplace(&def, ops.size());
-  if (auto [prefix, name] = def.name.split('.'); isNew)
+  if (isNew) {
+    auto [prefix, name] = def.name.split('.');
     opNames.number(dialect(prefix)).number(1).numberAndFlag(string(name), !def.has(Unregistered));
+  }
   return entry->second;
 }
 
@@ -202,8 +144,8 @@ Output &Numbering::encodeAttr(Output &out, Attr attr) {
   case NodeKind::DenseArrayAttr:
     return start(AttrCode::DenseArray, 1).number(attr.integer(0)).number(attr.bytes().size()).bytes(attr.bytes());
   case NodeKind::DenseAttr: {
-    StringRef bytes = packedBytes(attr.cast<DenseAttr>());
-    return start(AttrCode::Dense, 1).number(bytes.size()).borrow(bytes);
+    const Blob &blob = *packedBlob(attr.cast<DenseAttr>());
+    return start(AttrCode::Dense, 1).number(blob.size()).borrow(blob);
   }
   case NodeKind::DenseStringAttr:
     start(AttrCode::DenseString, 1).number(attr.children().size() == 2);
@@ -231,7 +173,7 @@ Output &Numbering::encodeAttr(Output &out, Attr attr) {
   }
 }
 
-void Numbering::writeResources(Output &file, ArrayRef<ExternalResource> externals) {
+void Numbering::writeResources(Output &file, ArrayRef<ExternalResource> externals, bool withData) {
   Output offsets, data;
   auto add = [&](StringRef key, Attr value, const Resource &resource) {
     uint64_t start = data.size(), alignment = std::max(resource.alignment, 1U);
@@ -240,12 +182,12 @@ void Numbering::writeResources(Output &file, ArrayRef<ExternalResource> external
                                                  : ResourceKind::Bool;
     if (value)
       kind == ResourceKind::String ? data.number(string(value.bytes())) : data.byte(value.integer(0));
-    else if (resource.blob)
-      data.number(alignment).number(resource.blob->size()).align(alignment).borrow(resource.blob->bytes());
+    else if (resource.blob && withData)
+      data.number(alignment).number(resource.blob->size()).align(alignment).borrow(*resource.blob);
     offsets.number(string(key)).number(data.size() - start).byte(uint8_t(kind));
   };
   llvm::MapVector<StringRef, SmallVector<const ExternalResource *>> groups;
-  for (const ExternalResource &external : externals)
+  for (const ExternalResource &external : withData ? externals : ArrayRef<ExternalResource>())
     groups[external.group].push_back(&external);
   offsets.number(groups.size());
   for (const auto &[name, members] : groups) {
@@ -260,7 +202,7 @@ void Numbering::writeResources(Output &file, ArrayRef<ExternalResource> external
   file.section(Section::ResourceOffsets, offsets).section(Section::Resources, data);
 }
 
-void Numbering::writeSections(Output &file, ArrayRef<ExternalResource> externals) {
+void Numbering::writeSections(Output &file, ArrayRef<ExternalResource> externals, bool withResourceData) {
   Output names;
   names.number(dialects.size());
   for (auto [name, number] : dialects)
@@ -275,7 +217,7 @@ void Numbering::writeSections(Output &file, ArrayRef<ExternalResource> externals
       offsets.number(dialect("builtin")).number(group->count).append(group->offsets);
   file.section(Section::NodeOffsets, offsets).section(Section::Nodes, attrs.data.append(types.data));
   file.section(Section::Properties, Output().number(propertyNumbers.size()).append(properties));
-  writeResources(file, externals);
+  writeResources(file, externals, withResourceData);
 
   Output texts;
   texts.number(strings.size());

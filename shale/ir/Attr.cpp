@@ -184,12 +184,4 @@ LocationAttr LocationAttr::fused(Context &context, ArrayRef<LocationAttr> locati
   return LocationAttr(intern(context, NodeKind::FusedLoc, parts));
 }
 
-LocationAttr LocationAttr::get(Context &context, Location location) {
-  if (location.node())
-    return LocationAttr(location.node());
-  std::optional<SourcePosition> position = context.position(location);
-  return position ? file(StringAttr::get(context, position->file), {position->line, position->column})
-                  : unknown(context);
-}
-
 } // namespace shale

@@ -39,9 +39,8 @@ Value Block::insertArgument(unsigned index, Type type, Location location) {
     argumentData[later] = argumentData[later - 1];
     argumentData[later].data()->index = later;
   }
-  auto *data = static_cast<ValueData *>(arena.allocate(sizeof(ValueData) + sizeof(Location)));
-  *data = {type, nullptr, this, context->takeIds(1), index, true};
-  Value(data).setLocation(location);
+  auto *data = arena.allocate<ArgumentData>();
+  *data = {{type, nullptr, context->takeIds(1), index, true}, this, location};
   markChanged(parent());
   return argumentData[index] = Value(data);
 }
@@ -71,7 +70,8 @@ void Block::insert(Op op, Op position) {
   if (op == position)
     return;
   assert(!position || position.block() == this);
-  op.detach();
+  if (op.block())
+    op.detach();
   OpData *data = op.data(), *next = position.data(), *before = next ? next->previous : last;
   data->block = this;
   data->next = next;

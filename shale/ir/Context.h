@@ -5,14 +5,11 @@
 #include "shale/support/Arena.h"
 #include "shale/support/Threads.h"
 
-namespace llvm {
-class MemoryBuffer;
-} // namespace llvm
-
 namespace shale {
 
 class OpDef;
 class Interner;
+class Sources;
 class Storage;
 
 /// Text or bytecode that was read. Offsets in locations count through all of a context's sources.
@@ -46,7 +43,16 @@ public:
   unsigned threads = availableCores();
 
   Type index, i1, i8, i16, i32, i64, f16, bf16, f32, f64, none;
+  DictAttr emptyDictionary;
 
+  /// How many threads a job on all of the IR is worth: one, while starting more would cost more than it saves.
+  unsigned worthwhileThreads() const {
+    constexpr uint32_t fewIds = 10000;
+    return idLimit() < fewIds ? 1 : threads;
+  }
+
+  /// What the arenas share.
+  Pages pages;
   /// This worker's arena.
   Arena &arena() { return workers[currentWorker].arena; }
   /// The first of `count` ids that no other op, value or block has.
@@ -68,6 +74,7 @@ public:
   /// Takes on the sources and storage of `other`, which then outlast it.
   void inherit(Context &other);
 
+  Sources &sources();
   /// `text` must outlive the context; its storage can see to that.
   const Source &addSource(StringRef name, StringRef text, unsigned firstLine = 1);
   /// The file position that a location stands for or first mentions. Thread-safe.

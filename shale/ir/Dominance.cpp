@@ -8,7 +8,8 @@ namespace {
 void depthFirst(const Region &region, function_ref<void(Block *, Block *)> enter, function_ref<void(Block *)> leave) {
   if (region.empty())
     return;
-  DenseSet<Block *> seen{&region.front()};
+  SideTable<bool> seen;
+  seen[region.front()] = true;
   SmallVector<std::pair<Block *, unsigned>> path{{&region.front(), 0}};
   enter(&region.front(), nullptr);
   while (!path.empty()) {
@@ -19,7 +20,7 @@ void depthFirst(const Region &region, function_ref<void(Block *, Block *)> enter
     }
     ++path.back().second;
     Block *successor = block->successors()[next].target;
-    if (successor->region() == &region && seen.insert(successor).second) {
+    if (successor->region() == &region && !std::exchange(seen[*successor], true)) {
       enter(successor, block);
       path.emplace_back(successor, 0);
     }
@@ -62,9 +63,10 @@ SmallVector<Block *> reversePostorder(const Region &region) {
 
 void Dominance::build(const Region &region) {
   SmallVector<Vertex> vertices;
-  DenseMap<Block *, unsigned> numbers;
+  SideTable<unsigned> numbers; // Counted from 1.
   auto enter = [&](Block *block, Block *from) {
-    unsigned parent = numbers.lookup(from), number = numbers[block] = vertices.size();
+    unsigned parent = from ? numbers[*from] - 1 : 0, number = vertices.size();
+    numbers[*block] = number + 1;
     vertices.push_back({block, parent, parent, number, number});
   };
   depthFirst(region, enter, [](Block *) {});
@@ -72,8 +74,8 @@ void Dominance::build(const Region &region) {
   for (unsigned v = vertices.size(); v-- > 1;) {
     vertices[v].semi = vertices[v].dominator;
     for (Edge &edge : vertices[v].block->predecessors())
-      if (auto from = numbers.find(edge.branch().block()); from != numbers.end())
-        vertices[v].semi = std::min(vertices[v].semi, vertices[leastOnPath(vertices, from->second, v + 1)].semi);
+      if (unsigned from = edge.branch().block() ? numbers[*edge.branch().block()] : 0)
+        vertices[v].semi = std::min(vertices[v].semi, vertices[leastOnPath(vertices, from - 1, v + 1)].semi);
   }
   for (Vertex &vertex : llvm::drop_begin(vertices))
     while (vertex.dominator > vertex.semi)
@@ -83,6 +85,7 @@ void Dominance::build(const Region &region) {
   SmallVector<unsigned> sizes(vertices.size(), 1), nextFree(vertices.size(), 2);
   for (unsigned v = vertices.size(); v-- > 1;)
     sizes[vertices[v].dominator] += sizes[v];
+  places.reserve(places.size() + vertices.size());
   for (Block &block : region.blocks())
     places[&block] = {};
   places[&region.front()] = {{}, 1, 1 + sizes[0]};
@@ -95,8 +98,9 @@ void Dominance::build(const Region &region) {
 }
 
 const Dominance::Place &Dominance::placeOf(const Block &block) {
-  if (!places.contains(&block))
-    build(*block.region());
+  if (auto found = places.find(&block); found != places.end())
+    return found->second;
+  build(*block.region());
   return places[&block];
 }
 

@@ -4,15 +4,18 @@
 namespace shale {
 namespace {
 
-/// Whether `test` holds for the op and, where effects are recursive, for the ops inside.
-bool holdsThroughout(Op op, function_ref<bool(Op)> test) {
-  if (!op.has(RecursiveEffects))
-    return test(op);
-  return op.walkPreorder([&](Op inner) {
-    if (!test(inner))
-      return Walk::Stop;
-    return inner.has(RecursiveEffects) ? Walk::Continue : Walk::SkipRegions;
-  });
+/// Whether `test` holds for the op and, where effects are recursive, for the ops inside. The last ops are tried first,
+/// since that is where a loop stores its results.
+template <typename Test> bool holdsThroughout(Op op, const Test &test) {
+  if (!test(op))
+    return false;
+  if (op.has(RecursiveEffects))
+    for (Region *region : op.regions())
+      for (Block &block : region->blocks())
+        for (Op inner : block.opsReversed())
+          if (!holdsThroughout(inner, test))
+            return false;
+  return true;
 }
 
 } // namespace
@@ -35,11 +38,17 @@ bool visitOwnEffects(Op op, AddEffect visit) {
 }
 
 bool visitEffects(Op op, AddEffect visit) {
-  return holdsThroughout(op, [&](Op inner) { return visitOwnEffects(inner, visit); });
+  return op.walkPreorder([&](Op inner) {
+    if (!visitOwnEffects(inner, visit))
+      return Walk::Stop;
+    return inner.has(RecursiveEffects) ? Walk::Continue : Walk::SkipRegions;
+  });
 }
 
 bool hasOnlyEffects(Op op, Effect allowed) {
   return holdsThroughout(op, [&](Op inner) {
+    if (neverHasEffects(inner))
+      return true;
     bool isAllowed = true;
     return visitOwnEffects(inner,
                            [&](Effect effect, Value) { isAllowed &= (uint8_t(effect) & ~uint8_t(allowed)) == 0; }) &&
@@ -67,6 +76,8 @@ bool isRemovable(Op op) {
   if ((op.def().traits & (Terminator | Symbol)) != 0)
     return false;
   return holdsThroughout(op, [](Op inner) {
+    if (neverHasEffects(inner))
+      return true;
     bool isHarmless = true;
     auto allocatesOwnResult = [&](Value value) {
       bool allocates = false;

@@ -14,7 +14,11 @@ bool visitEffects(Op op, AddEffect visit);
 
 /// Whether it is known to have no effect but those in `allowed`.
 bool hasOnlyEffects(Op op, Effect allowed);
-inline bool isEffectFree(Op op) { return hasOnlyEffects(op, Effect::None); }
+/// Whether all ops of its kind have no effects.
+inline bool neverHasEffects(Op op) {
+  return (op.def().traits & (KnownEffects | RecursiveEffects)) == KnownEffects && !op.def().declaresEffects;
+}
+inline bool isEffectFree(Op op) { return neverHasEffects(op) || hasOnlyEffects(op, Effect::None); }
 /// Whether it and the ops inside it are defined for all operands.
 bool isSpeculatable(Op op);
 inline bool isPure(Op op) { return isEffectFree(op) && isSpeculatable(op); }

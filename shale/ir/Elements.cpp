@@ -10,17 +10,12 @@ namespace {
 /// Larger blobs are hashed by a sample of their bytes.
 constexpr size_t fullyHashedBytes = 4096;
 
-char *allocateBytes(Context &context, size_t size) {
-  size_t alignment = size >= 64 ? 64 : 8;
-  char *start = context.arena().allocate<char>(size + alignment);
-  return start + (-reinterpret_cast<uintptr_t>(start) & (alignment - 1));
-}
-
 uint64_t sampleHash(const Blob &blob) {
+  constexpr size_t run = 4; // All of a float, and not only its exponent.
   std::array<uint8_t, 512> sample;
-  size_t step = blob.size() / (sample.size() / 4);
+  size_t step = blob.size() / (sample.size() / run);
   for (size_t i = 0; i < sample.size(); ++i)
-    sample[i] = blob.byte(i / 4 * step + i % 4);
+    sample[i] = blob.byte(i / run * step + i % run);
   return llvm::xxh3_64bits(sample) + blob.size();
 }
 
@@ -87,59 +82,50 @@ DenseAttr sparseToDense(Attr sparse) {
   return DenseAttr::get(type, Blob::create(type.context(), (type.elementCount() * int64_t(width)).value(), fill));
 }
 
-} // namespace
+/// Copies a box of elements to where other strides put them.
+class Transposer {
+public:
+  /// The strides are in bytes.
+  struct Axis {
+    size_t size, sourceStride, targetStride;
+  };
+  /// The axes are in the source's order.
+  Transposer(const Blob &source, size_t width, MutableArrayRef<Axis> axes) : source(source), width(width), axes(axes) {}
 
-const Blob *Blob::borrow(Context &context, StringRef bytes) {
-  auto *blob = context.arena().allocate<Blob>();
-  blob->context = &context;
-  blob->length = bytes.size();
-  blob->data = bytes.empty() ? "" : bytes.data();
-  return blob;
-}
-
-const Blob *Blob::borrowHex(Context &context, StringRef digits) {
-  auto *blob = context.arena().allocate<Blob>();
-  blob->context = &context;
-  blob->length = digits.size() / 2;
-  blob->digits = digits.data();
-  return blob;
-}
-
-const Blob *Blob::create(Context &context, size_t size, function_ref<void(char *)> fill) {
-  char *bytes = allocateBytes(context, size);
-  fill(bytes);
-  return borrow(context, {bytes, size});
-}
-
-const Blob *Blob::createLasting(Context &context, size_t size, function_ref<void(char *)> fill) {
-  char *bytes = context.storage().allocate(size);
-  fill(bytes);
-  return borrow(context, {bytes, size});
-}
-
-const Blob *Blob::copy(Context &context, StringRef bytes) {
-  return create(context, bytes.size(), [&](char *target) { llvm::copy(bytes, target); });
-}
-
-uint8_t Blob::byte(size_t index) const {
-  return digits ? llvm::hexFromNibbles(digits[2 * index], digits[2 * index + 1]) : data.load()[index];
-}
-
-StringRef Blob::bytes() const {
-  const char *decoded = data.load(std::memory_order_acquire);
-  if (!decoded) {
-    // Threads that race here each decode, and one copy is used.
-    char *__restrict target = allocateBytes(*context, length);
-    const char *__restrict source = digits;
-    auto nibble = [](char digit) { return (digit & 15) + 9 * (digit >> 6); };
-    for (size_t i = 0, end = length; i < end; ++i)
-      target[i] = char(nibble(source[2 * i]) << 4 | nibble(source[2 * i + 1]));
-    context->storage().release(hex());
-    if (data.compare_exchange_strong(decoded, target))
-      decoded = target;
+  /// Halves the box, which has `bytes` in it, until both ends of the copy fit in the cache.
+  void copyInTiles(size_t bytes, size_t from, char *to) {
+    constexpr size_t tileBytes = 4096;
+    Axis &longest = *llvm::max_element(axes, [](const Axis &a, const Axis &b) { return a.size < b.size; });
+    if (bytes <= tileBytes || longest.size == 1)
+      return copyRows(axes, from, to);
+    size_t whole = longest.size, half = whole / 2;
+    longest.size = half;
+    copyInTiles(bytes / whole * half, from, to);
+    longest.size = whole - half;
+    copyInTiles(bytes / whole * longest.size, from + half * longest.sourceStride, to + half * longest.targetStride);
+    longest.size = whole;
   }
-  return {decoded, length};
-}
+
+private:
+  void copyRows(ArrayRef<Axis> inner, size_t from, char *to) {
+    auto [size, sourceStride, targetStride] = inner.front();
+    const char *row = inner.size() == 1 ? source.part(from, size * width, buffer).data() : nullptr;
+    for (size_t i = 0; i < size; ++i, to += targetStride)
+      if (!row)
+        copyRows(inner.drop_front(), from + i * sourceStride, to);
+      else if (width == sizeof(float)) // A constant size saves a call.
+        std::memcpy(to, row + i * sizeof(float), sizeof(float));
+      else
+        std::memcpy(to, row + i * width, width);
+  }
+
+  const Blob &source;
+  size_t width;
+  MutableArrayRef<Axis> axes;
+  SmallVector<char, 0> buffer;
+};
+
+} // namespace
 
 size_t storageBytes(Type element) {
   return std::max<size_t>(1, llvm::divideCeil(partOf(element).width(), 8)) * (element.isComplex() ? 2 : 1);
@@ -148,8 +134,10 @@ size_t storageBytes(Type element) {
 DenseAttr DenseAttr::get(Type type, const Blob *blob) {
   if (blob->size() <= fullyHashedBytes)
     return fromBytes(type, blob->bytes());
-  if (size_t width = storageBytes(type.element()); blob->size() > width && repeats(*blob, width))
-    return fromBytes(type, blob->bytes().take_front(width));
+  if (size_t width = storageBytes(type.element()); blob->size() > width && repeats(*blob, width)) {
+    SmallVector<char, 16> buffer;
+    return fromBytes(type, blob->part(0, width, buffer));
+  }
   return internDense(type, uniqueLarge(type.context(), blob));
 }
 
@@ -162,25 +150,33 @@ DenseAttr DenseAttr::fromBytes(Type type, StringRef bytes) {
                                                             : uniqueLarge(context, Blob::copy(context, bytes)));
 }
 
+DenseAttr DenseAttr::fromBuffer(Type type, SmallVectorImpl<char> &&bytes) {
+  constexpr size_t mostCopied = size_t{64} << 10;
+  StringRef all(bytes.data(), bytes.size());
+  if (all.size() <= mostCopied || repeats(all, storageBytes(type.element())))
+    return fromBytes(type, all);
+  return get(type, Blob::adopt(type.context(), std::move(bytes)));
+}
+
 DenseAttr DenseAttr::get(Type type, ArrayRef<Attr> elements) {
   SmallVector<char, 64> bytes;
   for (Attr element : elements)
     appendElement(bytes, element);
-  return fromBytes(type, {bytes.data(), bytes.size()});
+  return fromBuffer(type, std::move(bytes));
 }
 
 DenseAttr DenseAttr::fromIntegers(Type type, ArrayRef<int64_t> values) {
   SmallVector<char, 64> bytes;
   for (int64_t value : values)
     appendBits(bytes, APInt(type.element().width(), value, true, true));
-  return fromBytes(type, {bytes.data(), bytes.size()});
+  return fromBuffer(type, std::move(bytes));
 }
 
 DenseAttr DenseAttr::fromBits(Type type, ArrayRef<APInt> bits) {
   SmallVector<char, 64> bytes;
   for (const APInt &value : bits)
     appendBits(bytes, value);
-  return fromBytes(type, {bytes.data(), bytes.size()});
+  return fromBuffer(type, std::move(bytes));
 }
 
 StringRef DenseAttr::elementBytes(int64_t index) const {
@@ -215,24 +211,27 @@ SmallVector<int64_t> DenseAttr::toIntegers() const {
 
 DenseAttr DenseAttr::reshaped(Type other) const { return internDense(other, blob()); }
 
-DenseAttr DenseAttr::gathered(Type other, function_ref<int64_t(int64_t)> source) const {
+DenseAttr DenseAttr::slice(Type other, int64_t first) const {
   if (isSplat())
     return reshaped(other);
   size_t width = storageBytes(type().element());
-  int64_t count = other.elementCount().value();
-  const char *from = blob()->bytes().data();
-  auto fill = [&](char *to) {
-    // With the positions known ahead, the reads of a batch wait for memory together.
-    std::array<const char *, 64> batch;
-    for (int64_t start = 0; start < count; start += batch.size()) {
-      MutableArrayRef<const char *> elements(batch.data(), std::min<size_t>(batch.size(), count - start));
-      for (auto [offset, element] : llvm::enumerate(elements))
-        __builtin_prefetch(element = from + source(start + int64_t(offset)) * width);
-      for (const char *element : elements)
-        to = std::copy_n(element, width, to);
-    }
-  };
-  return get(other, Blob::create(context(), count * width, fill));
+  return get(other,
+             Blob::borrow(context(), blob()->bytes().substr(first * width, other.elementCount().value() * width)));
+}
+
+DenseAttr DenseAttr::transposed(Type other, ArrayRef<int64_t> permutation) const {
+  if (isSplat() || size() == 0 || llvm::is_sorted(permutation))
+    return reshaped(other);
+  size_t width = storageBytes(type().element());
+  Sizes from = rowMajorStrides(type().shape()), to = rowMajorStrides(other.shape());
+  SmallVector<Transposer::Axis, 4> axes(permutation.size());
+  for (auto [target, source] : llvm::enumerate(permutation))
+    axes[source] = {size_t(other.size(target).value()), from[source].value() * width, to[target].value() * width};
+  const Blob *result = Blob::create(context(), blob()->size(), [&](char *bytes) {
+    Transposer(*blob(), width, axes).copyInTiles(blob()->size(), 0, bytes);
+  });
+  context().storage().release(blob()->hex().empty() ? blob()->bytes() : blob()->hex());
+  return get(other, result);
 }
 
 ResourceAttr ResourceAttr::get(Type type, const Resource *resource) {

@@ -13,6 +13,8 @@ public:
   static const Blob *create(Context &context, size_t size, function_ref<void(char *)> fill);
   /// The same in the context's storage, for what compiled code reads.
   static const Blob *createLasting(Context &context, size_t size, function_ref<void(char *)> fill);
+  /// Takes over the buffer.
+  static const Blob *adopt(Context &context, SmallVectorImpl<char> &&bytes);
   /// `bytes` must outlive the context, as a source file's do.
   static const Blob *borrow(Context &context, StringRef bytes);
   /// `digits` are valid pairs of hexadecimal digits, and must outlive the context.
@@ -23,8 +25,14 @@ public:
   StringRef bytes() const;
   /// The digits that the blob was read from, if it was.
   StringRef hex() const { return digits ? StringRef(digits, 2 * length) : StringRef(); }
-  /// Reads one byte without decoding the rest.
+
+  // These keep no decoded copy.
   uint8_t byte(size_t index) const;
+  /// Some of the bytes, which may be put in `buffer`.
+  StringRef part(size_t start, size_t count, SmallVectorImpl<char> &buffer) const;
+  void writeBytes(llvm::raw_ostream &out) const;
+  /// In upper case.
+  void writeHex(llvm::raw_ostream &out) const;
 
 private:
   Context *context;
@@ -47,6 +55,8 @@ public:
   static DenseAttr get(Type type, ArrayRef<Attr> elements);
   static DenseAttr splat(Type type, Attr element) { return get(type, ArrayRef(element)); }
   static DenseAttr fromBytes(Type type, StringRef bytes);
+  /// The same, but a large buffer is taken over and not copied.
+  static DenseAttr fromBuffer(Type type, SmallVectorImpl<char> &&bytes);
   static DenseAttr fromIntegers(Type type, ArrayRef<int64_t> values);
   /// The bit pattern of each integer or float, or of each part of each complex number.
   static DenseAttr fromBits(Type type, ArrayRef<APInt> bits);
@@ -66,8 +76,11 @@ public:
 
   /// The same storage under a type with the same element width, and the same count unless this is a splat.
   DenseAttr reshaped(Type type) const;
-  /// Element i of the result is element `source(i)` of this. A splat stays one, at no cost.
-  DenseAttr gathered(Type type, function_ref<int64_t(int64_t)> source) const;
+  // For these two a splat stays one, at no cost.
+  /// As many elements as `type` has, from the one at `first` on.
+  DenseAttr slice(Type type, int64_t first) const;
+  /// Dimension d of `type` is dimension `permutation[d]` of this.
+  DenseAttr transposed(Type type, ArrayRef<int64_t> permutation) const;
 };
 
 /// A named blob from a file's resource section. The context owns it.

@@ -293,38 +293,51 @@ SmallVector<Attr, 2> evaluateConstants(const Evaluator &evaluator, ArrayRef<Attr
 
   size_t count = 1;
   Lanes lanes[Evaluator::maxOperands];
-  SmallVector<char, 16> scalars[Evaluator::maxOperands];
+  const Blob *blobs[Evaluator::maxOperands] = {}; // Of the operands that vary.
+  SmallVector<char, 16> buffers[Evaluator::maxOperands];
   for (auto [position, operand] : llvm::enumerate(operands)) {
     const Encoding &encoding = evaluation.operand(position);
-    if (auto dense = operand.as<DenseAttr>()) {
-      bool repeats = dense.isSplat() || dense.size() == 1;
-      lanes[position] = {dense.blob()->bytes().data(), repeats ? 0 : encoding.bytes};
-      count = repeats ? count : dense.size();
+    if (auto dense = operand.as<DenseAttr>(); dense && (dense.isSplat() || dense.size() == 1)) {
+      lanes[position].data = dense.blob()->bytes().data();
+    } else if (dense) {
+      blobs[position] = dense.blob();
+      count = dense.size();
     } else if (std::optional<Int> bits = scalarBits(operand)) {
-      scalars[position].resize(encoding.bytes);
-      encoding.storeBits(*bits, scalars[position].data());
-      lanes[position].data = scalars[position].data();
+      buffers[position].resize(encoding.bytes);
+      encoding.storeBits(*bits, buffers[position].data());
+      lanes[position].data = buffers[position].data();
     } else {
       return {};
     }
   }
 
   SmallVector<char, 16> bytes[Evaluator::maxResults];
-  char *to[Evaluator::maxResults];
-  for (size_t result = 0; result < resultTypes.size(); ++result) {
-    bytes[result].resize(count * evaluation.result(result).bytes);
-    to[result] = bytes[result].data();
-  }
-  try {
-    if (SmallVector<uint8_t> taints(count); evaluation.run(count, lanes, to, taints.data()))
+  for (size_t result = 0; result < resultTypes.size(); ++result)
+    bytes[result].reserve(count * evaluation.result(result).bytes);
+  // A piece at a time, so that a large constant in hexadecimal is never held decoded.
+  std::array<uint8_t, 4096> taints;
+  for (size_t first = 0; first < count; first += taints.size()) {
+    size_t length = std::min(taints.size(), count - first);
+    for (size_t position = 0; position < operands.size(); ++position)
+      if (auto width = evaluation.operand(position).bytes; blobs[position])
+        lanes[position] = {blobs[position]->part(first * width, length * width, buffers[position]).data(), width};
+    char *to[Evaluator::maxResults];
+    for (size_t result = 0; result < resultTypes.size(); ++result) {
+      bytes[result].resize((first + length) * evaluation.result(result).bytes);
+      to[result] = bytes[result].data() + first * evaluation.result(result).bytes;
+    }
+    try {
+      std::fill_n(taints.begin(), length, 0);
+      if (evaluation.run(length, lanes, to, taints.data()))
+        return {};
+    } catch (const UndefinedLane &) {
       return {};
-  } catch (const UndefinedLane &) {
-    return {};
+    }
   }
   SmallVector<Attr, 2> results;
   for (auto [result, type] : llvm::enumerate(resultTypes))
-    results.push_back(type.isShaped() ? DenseAttr::fromBytes(type, {to[result], bytes[result].size()})
-                                      : scalarFromBits(type, evaluation.result(result).loadBits(to[result])));
+    results.push_back(type.isShaped() ? DenseAttr::fromBuffer(type, std::move(bytes[result]))
+                                      : scalarFromBits(type, evaluation.result(result).loadBits(bytes[result].data())));
   return results;
 }
 

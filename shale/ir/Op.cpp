@@ -85,10 +85,6 @@ Values Op::results(FieldId wanted) const {
   return results().slice(start, lengthOf(definition.fields[wanted.index]));
 }
 
-bool Op::isUsed() const {
-  return llvm::any_of(results(), [](Value result) { return result.isUsed(); });
-}
-
 void Op::setAttribute(FieldId id, Attr value) const {
   const Field &field = def().fields[id.index];
   SymbolIndex::update(*this, false);
@@ -103,7 +99,7 @@ void Op::setMixed(FieldId field, ArrayRef<Mixed> list) const {
 }
 
 void Op::setExtraAttrs(DictAttr attrs) const {
-  pointer->extraAttrs = attrs.empty() ? DictAttr() : attrs;
+  pointer->extraAttrs = attrs ? attrs : context().emptyDictionary;
   pointer->markChanged();
 }
 
@@ -159,7 +155,7 @@ void Op::detach() const {
   if (!owner)
     return;
   SymbolIndex::update(*this, false);
-  pointer->markChanged();
+  pointer->markRewired();
   (pointer->previous ? pointer->previous->next : owner->first) = pointer->next;
   (pointer->next ? pointer->next->previous : owner->last) = pointer->previous;
   pointer->block = nullptr;
@@ -182,12 +178,47 @@ void Op::erase() const {
   });
 }
 
+Op Op::copyWith(Values operands) const {
+  assert(operands.size() == numOperands());
+  Context &context = this->context();
+  const char *first = reinterpret_cast<const char *>(pointer) - def().numAttributes * sizeof(Attr);
+  size_t groupBytes = pointer->hasGroups ? llvm::alignTo(def().numOperandFields * sizeof(uint32_t), alignof(Use)) : 0;
+  size_t size = reinterpret_cast<const char *>(pointer->groupEnds()) + groupBytes - first;
+  char *start = context.arena().allocate<char>(size + numOperands() * sizeof(Use));
+  std::memcpy(start, first, size);
+
+  auto *data = reinterpret_cast<OpData *>(start + def().numAttributes * sizeof(Attr));
+  data->previous = data->next = nullptr;
+  data->block = nullptr;
+  data->operands = reinterpret_cast<Use *>(start + size);
+  data->id = context.takeIds(1 + numResults());
+  for (unsigned index = 0; index < numResults(); ++index) {
+    data->results()[index].firstUse = nullptr;
+    data->results()[index].id = data->id + 1 + index;
+  }
+  bool hasValidFields = pointer->hasValidFields && !isErased();
+  for (unsigned index = 0; index < numOperands(); ++index) {
+    hasValidFields = hasValidFields && operands[index].type() == operand(index).type();
+    data->operands[index].owner = data;
+    data->operands[index].link(operands[index]);
+  }
+  for (unsigned index = 0; index < data->numRegions; ++index) {
+    hasValidFields &= region(index).empty();
+    (data->regions()[index] = &Region::create(context))->owner = data;
+  }
+  for (unsigned index = 0; index < data->numSuccessors; ++index) {
+    data->edges()[index] = {.owner = data};
+    data->edges()[index].set(successor(index));
+  }
+  data->isVerified = data->isErased = false;
+  data->hasValidFields = hasValidFields;
+  return Op(data);
+}
+
 Op Op::clone(Mapping &mapping) const {
-  OpState state(*this);
-  state.mapOperands(mapping);
-  for (Block *&successor : state.successors)
-    successor = mapping[successor];
-  Op copy = state.create();
+  Op copy = copyWith(mapping.lookup(operands()));
+  for (Edge &edge : copy.edges())
+    edge.set(mapping[edge.target]);
   mapping.map(results(), copy.results());
   for (auto [source, target] : llvm::zip(regions(), copy.regions())) {
     // An earlier copy of this op may have left its arguments in the mapping.

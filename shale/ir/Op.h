@@ -36,21 +36,21 @@ struct Edge {
 /// One allocation: the inherent attributes, this header, then results, regions, edges, group ends and operands.
 struct OpData {
   const OpDef *def;
-  Context *context;
   OpData *previous;
   OpData *next;
   Block *block;
   Use *operands;
   Location location;
-  DictAttr extraAttrs;
+  DictAttr extraAttrs; // Never null, since it also leads to the context.
   uint32_t id;
   uint32_t order; // Rises through a block whose order is valid.
   uint32_t numOperands;
   uint32_t numResults;
   uint32_t numRegions;
-  uint32_t numSuccessors : 29;
+  uint32_t numSuccessors : 28;
   uint32_t hasGroups : 1;
-  uint32_t isVerified : 1; // Unchanged since the verifier passed it.
+  uint32_t isVerified : 1;     // Unchanged since the verifier passed it.
+  uint32_t hasValidFields : 1; // The types and attributes are as they were when they last fitted the definition.
   uint32_t isErased : 1;
 
   ValueData *results() { return reinterpret_cast<ValueData *>(this + 1); }
@@ -59,6 +59,8 @@ struct OpData {
   uint32_t *groupEnds() { return reinterpret_cast<uint32_t *>(edges() + numSuccessors); }
   /// Has the verifier look again at this op and those around it.
   void markChanged();
+  /// The same, after an operand was replaced by one of its type.
+  void markRewired();
   Attr &attribute(unsigned slot) { return *(reinterpret_cast<Attr *>(this) - 1 - slot); }
 };
 
@@ -91,7 +93,7 @@ public:
     return View(pointer && hasFields(View::fields().data()) ? pointer : nullptr);
   }
 
-  Context &context() const { return *pointer->context; }
+  Context &context() const { return pointer->extraAttrs.context(); }
   uint32_t id() const { return pointer->id; }
   Location location() const { return pointer->location; }
   void setLocation(Location location) const { pointer->location = location; }
@@ -132,7 +134,10 @@ public:
     return Value(pointer->results() + index);
   }
   /// Whether any result is.
-  bool isUsed() const;
+  bool isUsed() const {
+    return llvm::any_of(ArrayRef(pointer->results(), numResults()),
+                        [](const ValueData &data) { return data.firstUse; });
+  }
 
   /// An inherent attribute; null if it is absent.
   Attr attribute(FieldId field) const { return pointer->attribute(field.attrSlot); }
@@ -142,7 +147,7 @@ public:
   Shape statics(FieldId field) const { return asShape(attribute(field).as<DenseArrayAttr>().values<int64_t>()); }
   void setMixed(FieldId field, ArrayRef<Mixed> list) const;
   /// The attributes that are not fields. Null if there are none.
-  DictAttr extraAttrs() const { return pointer->extraAttrs; }
+  DictAttr extraAttrs() const { return pointer->extraAttrs.node()->numChildren ? pointer->extraAttrs : DictAttr(); }
   void setExtraAttrs(DictAttr attrs) const;
   /// An inherent or extra attribute, by its name in the IR.
   Attr findAttr(StringRef name) const;
@@ -180,6 +185,8 @@ public:
   void erase() const;
   /// A deep copy in no block, its operands looked up in `mapping`, to which its values and blocks are added.
   Op clone(Mapping &mapping) const;
+  /// A copy in no block, with as many other operands and with empty regions.
+  Op copyWith(Values operands) const;
 
   /// Visits the ops inside, then this op. The callback may erase the op that it is given.
   void walk(function_ref<void(Op)> visit) const;
@@ -197,7 +204,13 @@ private:
 };
 
 namespace detail {
-inline OpData *nextOp(OpData *op) { return op->next; }
+/// Ops mostly lie in memory in the order of the program, and a large module's are not in the cache.
+inline OpData *nextOp(OpData *op) {
+  constexpr uintptr_t distance = 2048, cacheLine = 64, linesOfAnOp = 3;
+  for (uintptr_t line = 0; line < linesOfAnOp; ++line)
+    __builtin_prefetch(reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(op) + distance + line * cacheLine));
+  return op->next;
+}
 inline OpData *previousOp(OpData *op) { return op->previous; }
 inline Op viewOp(OpData *op) { return Op(op); }
 inline Edge *nextEdge(Edge *edge) { return edge->next; }
@@ -314,6 +327,7 @@ public:
 
 private:
   friend class Block;
+  friend class Op;
   friend class OpState;
 
   Context *context;
@@ -378,23 +392,27 @@ inline Op detail::viewUser(Use *use) { return use->user(); }
 inline Op Use::user() const { return Op(owner); }
 inline unsigned Use::index() const { return this - owner->operands; }
 inline void Use::set(Value other) {
+  value &&value.type() == other.type() ? owner->markRewired() : owner->markChanged();
   unlink();
   link(other);
-  owner->markChanged();
 }
 
 inline Op Edge::branch() const { return Op(owner); }
 inline unsigned Edge::index() const { return this - owner->edges(); }
 
-inline Op Value::producer() const { return Op(isArgument() ? nullptr : static_cast<OpData *>(pointer->owner)); }
+inline Op Value::producer() const {
+  return Op(isArgument() ? nullptr : reinterpret_cast<OpData *>(pointer - index()) - 1);
+}
 template <typename View> View Value::producer(const Def<View> &def) const { return producer().as(def); }
-inline Block *Value::block() const { return isArgument() ? static_cast<Block *>(pointer->owner) : producer().block(); }
+inline Block *Value::block() const {
+  return isArgument() ? static_cast<ArgumentData *>(pointer)->block : producer().block();
+}
 inline Region *Value::region() const { return block() ? block()->region() : nullptr; }
 inline LinkRange<Op, Use *, detail::nextUse, detail::viewUser> Value::users() const {
   return LinkRange<Op, Use *, detail::nextUse, detail::viewUser>(pointer->firstUse);
 }
 
-inline Values::Values(const Op &op) : first(op.data()->results(), sizeof(ValueData), true), count(op.numResults()) {}
+inline Values::Values(const Op &op) : Values(op.data()->results(), op.numResults(), OfResults) {}
 inline Mixed::Mixed(const Op &op) : held(op.result()) {}
 
 inline Block &Op::entryBlock(unsigned index) const { return region(index).front(); }
@@ -402,6 +420,11 @@ inline Region *Op::parentRegion() const { return block() ? block()->region() : n
 inline Op Op::parent() const { return block() ? block()->parent() : Op(); }
 inline Op Block::parent() const { return owner ? owner->parent() : Op(); }
 inline void OpData::markChanged() {
+  if (hasValidFields)
+    hasValidFields = false;
+  markRewired();
+}
+inline void OpData::markRewired() {
   for (OpData *op = this; op && op->isVerified; op = Op(op).parent().data())
     op->isVerified = false;
 }

@@ -56,6 +56,9 @@ OpDef::OpDef(OpSpec spec, ArrayRef<Field> fields) : OpSpec(std::move(spec)), fie
       linkSources[index] = field(entry.link.from) - fields.data();
     }
   }
+  for (size_t number = rules.size(); number > 0; --number)
+    if (const Field *ruled = field(rules[number - 1].first))
+      ruleNumbers[ruled - fields.data()] = number;
   if (declaresEffects)
     traits = traits | KnownEffects;
   if (has(Unregistered))
@@ -84,13 +87,6 @@ const Field *OpDef::attributeField(StringRef irName) const {
   const Field *found =
       llvm::find_if(fields, [&](const Field &entry) { return holdsAttribute(entry.kind) && entry.irName == irName; });
   return found == fields.end() ? nullptr : found;
-}
-
-const TypeRule &OpDef::typeRule(const Field &entry) const {
-  for (const auto &[fieldName, rule] : rules)
-    if (fieldName == entry.name)
-      return rule;
-  return entry.type;
 }
 
 } // namespace shale

@@ -73,7 +73,8 @@ struct OpSpec {
   /// directive reads and writes what it lists. Types left out follow from rules, links and `infer`.
   StringRef syntax;
   std::vector<Directive> directives;
-  /// In place of a syntax string. Both start after the op's name.
+  /// In place of a syntax string. Both start after the op's name. What any parser makes of its text may depend on
+  /// the operands' types and on which are the same value, but on nothing else about them.
   void (*parse)(Parser &, OpState &) = nullptr;
   Hook<void(Op, Printer &)> print;
   /// The name of the first result, if it is always the same.
@@ -151,7 +152,10 @@ public:
   /// By the name in the IR; null if none.
   const Field *attributeField(StringRef irName) const;
   /// The field's type rule, or the one that replaces it.
-  const TypeRule &typeRule(const Field &field) const;
+  const TypeRule &typeRule(const Field &field) const {
+    uint8_t replacement = ruleNumbers[&field - fields.data()];
+    return replacement ? rules[replacement - 1].second : field.type;
+  }
   /// The field that a field's type link names.
   const Field &linkSource(const Field &field) const { return fields[linkSources[&field - fields.data()]]; }
   /// Whether the generic form has `operandSegmentSizes`.
@@ -173,6 +177,8 @@ public:
 private:
   std::array<FieldId, maxFields> ids{};
   std::array<uint8_t, maxFields> linkSources{};
+  /// In `rules`, counted from 1.
+  std::array<uint8_t, maxFields> ruleNumbers{};
 };
 
 /// The definition of an op with this view. Define one at namespace scope: `const Def<Load> load({.name = ...});`
@@ -205,6 +211,10 @@ private:
 
 inline StringRef Op::opName() const { return def().name; }
 inline bool Op::has(Trait traits) const { return def().has(traits); }
+inline Attr Value::constant() const {
+  Op op = producer();
+  return op && op.has(ConstantLike) ? op.data()->attribute(0) : Attr();
+}
 inline bool Op::hasFields(const void *fields) const { return def().fields.data() == fields; }
 
 } // namespace shale

@@ -32,17 +32,20 @@ OpState::OpState(Op op) : OpState(op.context(), op.def(), op.location()) {
 }
 
 void OpState::add(FieldId field, Values values) {
-  if (groupEnds[field.slot] == operandList.size())
-    operandList.append(values.begin(), values.end());
-  else
+  if (groupEnds[field.slot] != operandList.size())
     operandList.insert(operandList.begin() + groupEnds[field.slot], values.begin(), values.end());
+  else
+    for (Value value : values)
+      operandList.push_back(value);
   for (unsigned slot = field.slot; slot < def.numOperandFields; ++slot)
     groupEnds[slot] += values.size();
 }
 
 void OpState::setOperands(FieldId field, Values values) {
-  ValueList copy = values.toList();
   size_t count = get(field).size();
+  if (count == 0 && values.empty())
+    return;
+  ValueList copy = values.toList();
   Value *end = operandList.begin() + groupEnds[field.slot];
   operandList.erase(end - count, end);
   for (unsigned slot = field.slot; slot < def.numOperandFields; ++slot)
@@ -74,7 +77,8 @@ void OpState::setOperands(Values values, std::optional<ArrayRef<int32_t>> segmen
   }
   if (end != int64_t(values.size()))
     fail(location, "'", def.name, "' has ", counted(values.size(), "operand"), ", but its segments add up to ", end);
-  operandList = SmallVector<Value, 8>(values.begin(), values.end());
+  ValueList copy = values.toList();
+  operandList.assign(copy.begin(), copy.end());
 }
 
 void OpState::mapOperands(const Mapping &mapping) {
@@ -159,7 +163,7 @@ Op OpState::create() {
   requireCount(*this, successors.size(), def.numFixedSuccessors, def.hasVariadicSuccessors, "successor");
   if (def.numVariadicResults > 1 && (resultTypes.size() - fixedResults) % def.numVariadicResults != 0)
     fail(location, "'", def.name, "' cannot share ", counted(resultTypes.size(), "result"), " equally among its lists");
-  DictAttr extras = extraAttrs.empty() ? DictAttr() : DictAttr::get(context, extraAttrs);
+  DictAttr extras = extraAttrs.empty() ? context.emptyDictionary : DictAttr::get(context, extraAttrs);
 
   bool hasGroups = def.numVariadicOperands > 0;
   size_t operandsOffset = sizeof(OpData) + resultTypes.size() * sizeof(ValueData) + regions.size() * sizeof(Region *) +
@@ -169,7 +173,6 @@ Op OpState::create() {
   char *start = context.arena().allocate<char>(attributeBytes + operandsOffset + operandList.size() * sizeof(Use));
   auto *data = reinterpret_cast<OpData *>(start + attributeBytes);
   data->def = &def;
-  data->context = &context;
   data->operands = reinterpret_cast<Use *>(start + attributeBytes + operandsOffset);
   data->location = location;
   data->extraAttrs = extras;
@@ -183,7 +186,7 @@ Op OpState::create() {
   for (unsigned slot = 0; slot < def.numAttributes; ++slot)
     data->attribute(slot) = attributes[slot];
   for (uint32_t index = 0; index < data->numResults; ++index)
-    data->results()[index] = {resultTypes[index], nullptr, data, data->id + 1 + index, index, false};
+    data->results()[index] = {resultTypes[index], nullptr, data->id + 1 + index, index, false};
   for (uint32_t index = 0; index < data->numRegions; ++index)
     (data->regions()[index] = regions[index])->owner = data;
   for (uint32_t index = 0; index < data->numSuccessors; ++index) {

@@ -79,13 +79,6 @@ bool addToLayout(AffineExpr expr, Size factor, StridedLayout &layout) {
 
 } // namespace
 
-unsigned Type::width() const {
-  assert(isScalar());
-  if (isComplex())
-    return 2 * child<Type>(0).width();
-  return isIndex() ? 64 : integer(isFloat() ? 1 : 0);
-}
-
 Type Type::withElement(Type element) const {
   switch (kind()) {
   case NodeKind::VectorType: return VectorType::get(shape(), element, cast<VectorType>().scalable());

@@ -40,7 +40,7 @@ public:
   bool isRanked() const { return kind() >= NodeKind::VectorType && kind() <= NodeKind::MemRefType; }
 
   /// The bits in a scalar: 64 for index, both parts for complex.
-  unsigned width() const;
+  unsigned width() const { return isComplex() ? 2 * child<Type>(0).realWidth() : realWidth(); }
 
   // These treat a type that is not shaped as its own single element, of rank 0.
   Type element() const { return isShaped() ? child<Type>(0) : *this; }
@@ -55,6 +55,12 @@ public:
   Type withElement(Type element) const;
   /// The same kind of container, ranked. A memref's layout and a vector's scalable flags stay if the rank does.
   Type withShape(Shape shape) const;
+
+private:
+  unsigned realWidth() const {
+    assert(isIntOrIndexOrFloat());
+    return isIndex() ? 64 : integer(isFloat() ? 1 : 0);
+  }
 };
 
 using Types = SmallVector<Type, 4>;

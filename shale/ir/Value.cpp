@@ -3,9 +3,6 @@
 
 namespace shale {
 
-/// An argument's location is stored just after it.
-static Location &argumentLocation(ValueData *argument) { return *reinterpret_cast<Location *>(argument + 1); }
-
 void Value::setType(Type type) const {
   pointer->type = type;
   if (Op owner = isArgument() ? block()->parent() : producer())
@@ -14,16 +11,13 @@ void Value::setType(Type type) const {
     user.data()->markChanged();
 }
 
-Location Value::location() const { return isArgument() ? argumentLocation(pointer) : producer().location(); }
+Location Value::location() const {
+  return isArgument() ? static_cast<ArgumentData *>(pointer)->location : producer().location();
+}
 
 void Value::setLocation(Location location) const {
   assert(isArgument());
-  argumentLocation(pointer) = location;
-}
-
-Attr Value::constant() const {
-  Op op = producer();
-  return op && op.has(ConstantLike) ? op.data()->attribute(0) : Attr();
+  static_cast<ArgumentData *>(pointer)->location = location;
 }
 
 std::optional<int64_t> Value::constantInt() const {
@@ -41,13 +35,18 @@ void Value::replaceUsesWith(Value other) const {
 
 Types Values::types() const {
   Types types;
-  types.reserve(count);
-  for (Value value : *this)
-    types.push_back(value.type());
+  types.resize_for_overwrite(count);
+  llvm::transform(*this, types.begin(), [](Value value) { return value.type(); });
   return types;
 }
 
-ValueList Values::toList() const { return {begin(), end()}; }
+ValueList Values::toList() const {
+  ValueList list;
+  list.resize_for_overwrite(count);
+  for (size_t index = 0; index < count; ++index)
+    list[index] = (*this)[index];
+  return list;
+}
 
 bool Values::equals(Values other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
 

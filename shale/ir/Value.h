@@ -12,13 +12,18 @@ class Use;
 struct OpData;
 template <typename View> class Def;
 
+/// An op's results follow its OpData.
 struct ValueData {
   Type type;
   Use *firstUse;
-  void *owner; // An OpData or a Block.
   uint32_t id;
   uint32_t index : 31;
   uint32_t isArgument : 1;
+};
+
+struct ArgumentData : ValueData {
+  Block *block;
+  Location location;
 };
 
 /// Iterates over an intrusive list. It reads one link ahead, so the current element may be unlinked.
@@ -149,18 +154,21 @@ using ValueList = SmallVector<Value, 6>;
 
 inline Use *detail::nextUse(Use *use) { return use->next(); }
 
-/// A borrowed range of values: an array of them, some operands or some results.
+/// A borrowed range of values: an array of them, some operands or some results. It is passed in two registers.
 class Values {
 public:
+  /// The distance between elements, which also says what they are.
+  enum Stride : uint32_t { OfValues = sizeof(Value), OfUses = sizeof(Use), OfResults = sizeof(ValueData) };
+  static_assert(OfResults != OfValues && OfResults != OfUses);
+
   class Iterator : public llvm::iterator_facade_base<Iterator, std::random_access_iterator_tag, Value, std::ptrdiff_t,
                                                      const Value *, Value> {
   public:
     Iterator() = default;
-    Iterator(const void *position, uint16_t stride, bool inPlace)
-        : position(static_cast<const char *>(position)), stride(stride), inPlace(inPlace) {}
+    Iterator(const char *position, Stride stride) : position(position), stride(stride) {}
     Value operator*() const {
-      return inPlace ? Value(reinterpret_cast<ValueData *>(const_cast<char *>(position)))
-                     : *reinterpret_cast<const Value *>(position);
+      return stride == OfResults ? Value(reinterpret_cast<ValueData *>(const_cast<char *>(position)))
+                                 : *reinterpret_cast<const Value *>(position);
     }
     Iterator &operator+=(std::ptrdiff_t count) {
       position += count * stride;
@@ -174,36 +182,32 @@ public:
 
   private:
     const char *position = nullptr;
-    uint16_t stride = sizeof(Value);
-    bool inPlace = false;
+    Stride stride = OfValues;
   };
 
   Values() = default;
-  Values(ArrayRef<Value> values) : first(values.data(), sizeof(Value), false), count(values.size()) {}
+  Values(ArrayRef<Value> values) : Values(values.data(), values.size(), OfValues) {}
   Values(const SmallVectorImpl<Value> &values) : Values(ArrayRef(values)) {}
   Values(const std::vector<Value> &values) : Values(ArrayRef(values)) {}
   Values(std::initializer_list<Value> values) : Values(ArrayRef<Value>(values.begin(), values.size())) {}
   Values(const Value &value) : Values(ArrayRef(value)) {}
-  Values(Uses uses) : first(uses.data(), sizeof(Use), false), count(uses.size()) {}
+  Values(Uses uses) : Values(uses.data(), uses.size(), OfUses) {}
   /// The op's results.
   Values(const Op &op);
 
-  Iterator begin() const { return first; }
-  Iterator end() const { return first + count; }
+  Iterator begin() const { return {first, stride}; }
+  Iterator end() const { return begin() + count; }
   size_t size() const { return count; }
   bool empty() const { return count == 0; }
   Value operator[](size_t index) const {
     assert(index < count);
-    return *(first + index);
+    return *(begin() + std::ptrdiff_t(index));
   }
   Value front() const { return (*this)[0]; }
   Value back() const { return (*this)[count - 1]; }
   Values slice(size_t start, size_t length) const {
     assert(start + length <= count);
-    Values part = *this;
-    part.first += start;
-    part.count = length;
-    return part;
+    return {first + start * stride, length, stride};
   }
   Values takeFront(size_t length) const { return slice(0, length); }
   Values takeBack(size_t length) const { return slice(count - length, length); }
@@ -215,8 +219,12 @@ public:
   bool equals(Values other) const;
 
 private:
-  Iterator first;
-  size_t count = 0;
+  Values(const void *first, size_t count, Stride stride)
+      : first(static_cast<const char *>(first)), count(count), stride(stride) {}
+
+  const char *first = nullptr;
+  uint32_t count = 0;
+  Stride stride = OfValues;
 };
 
 /// A size, offset or stride that is either written as a number or held in an index value.

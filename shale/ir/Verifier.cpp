@@ -7,9 +7,6 @@
 namespace shale {
 namespace {
 
-/// Below this many ops and values, starting threads costs more than it saves.
-constexpr uint32_t smallestParallelJob = 20000;
-
 Values valuesOf(Op op, const Field &field) {
   FieldId id = op.def().idOf(field);
   return holdsOperands(field.kind) ? Values(op.operandUses(id)) : op.results(id);
@@ -129,6 +126,15 @@ void checkElementwise(Op op) {
   }
 }
 
+void checkFieldsOnce(Op op) {
+  if (op.data()->hasValidFields)
+    return;
+  checkFields(op);
+  if (op.has(Elementwise))
+    checkElementwise(op);
+  op.data()->hasValidFields = true;
+}
+
 void checkRegionTraits(Op op) {
   const OpDef &def = op.def();
   for (Region *region : op.regions()) {
@@ -184,13 +190,11 @@ void checkBeforeRegions(Op op) {
   const OpDef &def = op.def();
   if (def.has(Unregistered) && !op.context().allowsUnregisteredDialects)
     op.fail("is not a known op; --allow-unregistered-dialect lets it through");
-  checkFields(op);
+  checkFieldsOnce(op);
   if (def.has(Terminator))
     op.require(!op.next(), "is a terminator, so must be last in its block");
   if (!def.parents.empty() && !(op.parent() && llvm::is_contained(def.parents, op.parent().opName())))
     op.fail("must be directly inside one of: ", def.parents);
-  if (def.has(Elementwise))
-    checkElementwise(op);
   if (def.has(Symbol))
     checkSymbol(op);
   if (!op.regions().empty())
@@ -223,7 +227,8 @@ void checkTerminators(Op op) {
 }
 
 void checkAfterRegions(Op op) {
-  checkTerminators(op);
+  if (!op.regions().empty())
+    checkTerminators(op);
   if (op.def().verifyRegions)
     op.def().verifyRegions(op);
   if (op.def().flows)
@@ -240,22 +245,18 @@ public:
     bool isChanged = !op.data()->isVerified;
     // What a terminator or a symbol's user may be depends on other ops.
     bool needsCheck = isChanged || op.has(SymbolUser) || (parentChanged && op.has(Terminator));
-    try {
+    locatingErrors(op.location(), [&] {
       if (needsCheck)
         checkBeforeRegions(op);
-      if (op.has(SymbolTable) && op.context().idLimit() >= smallestParallelJob)
-        checkSymbolsInParallel(op);
+      if (op.has(SymbolTable))
+        checkSymbols(op);
       else if (op.has(IsolatedFromAbove))
         Verifier(thorough).checkInside(op, isChanged);
-      else
+      else if (!op.regions().empty())
         checkInside(op, isChanged);
       if (needsCheck)
         checkAfterRegions(op);
-    } catch (Error &error) {
-      if (!error.location)
-        error.location = op.location();
-      throw;
-    }
+    });
     if (isChanged)
       op.data()->isVerified = true;
   }
@@ -277,7 +278,8 @@ private:
         }
   }
 
-  void checkSymbolsInParallel(Op table) {
+  /// Isolated ops come last, on all cores.
+  void checkSymbols(Op table) {
     std::vector<Op> isolated;
     for (Block &block : table.region().blocks())
       for (Op op : block.ops()) {
@@ -287,21 +289,27 @@ private:
         else
           check(op, true);
       }
-    parallelFor(isolated.size(), table.context().threads,
+    parallelFor(isolated.size(), table.context().worthwhileThreads(),
                 [&](size_t index) { Verifier(thorough).check(isolated[index], true); });
+  }
+
+  /// The common case, in which the order of the ops is up to date.
+  static bool isDefinedJustAbove(Value value, Op user) {
+    Op producer = value.producer();
+    return value.block() == user.block() &&
+           (!producer || (producer.data()->order && producer.data()->order < user.data()->order));
   }
 
   void checkOperands(Op op) {
     for (Use &use : op.operandUses())
-      checkUse(use);
+      if (!isDefinedJustAbove(use.get(), op))
+        checkUse(use);
   }
 
   void checkUse(Use &use) {
     Op op = use.user();
     Value value = use.get();
     Block *home = value.block();
-    if (home == op.block() && (value.isArgument() || value.producer().isBefore(op)))
-      return;
     Op ancestor = op;
     while (home && ancestor && ancestor.parentRegion() != home->region()) {
       ancestor = ancestor.parent();
@@ -309,6 +317,8 @@ private:
         throw op.error("uses ", value, " from outside the '", ancestor.opName(), "' that it is in")
             .note(ancestor.location(), "nothing inside this op may use a value from outside");
     }
+    if (ancestor && isDefinedJustAbove(value, ancestor))
+      return;
     if (!home || !ancestor || (!dominance.dominates(value, ancestor) && dominance.isReachable(*ancestor.block())))
       throw op.error("uses ", value, " as operand ", use.index(), " where it may not be defined yet")
           .note(value.location(), "it is defined here");
@@ -334,6 +344,15 @@ void checkDialectAttrs(Op op, DictAttr attrs, bool areOnArgument) {
     for (auto [prefix, check] : dialectAttrChecks())
       if (entry.name.text().starts_with(prefix))
         check(op, entry, areOnArgument);
+}
+
+bool hasValidFields(Op op) {
+  try {
+    checkFieldsOnce(op);
+    return true;
+  } catch (const Error &) {
+    return false;
+  }
 }
 
 void verify(Op root) { Verifier(true).check(root, true); }

@@ -9,6 +9,8 @@ namespace shale {
 void verify(Op root);
 /// The same, but looks only at the ops that changed and at their users. No symbol may have changed.
 void verifyChanges(Op root);
+/// Whether the op's own types and attributes fit its definition. If so, the verifier does not check them again.
+bool hasValidFields(Op op);
 
 /// Checks the attributes whose names start with `prefix`, wherever they are. Define one at namespace scope.
 struct DialectAttrCheck {

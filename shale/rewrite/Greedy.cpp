@@ -16,17 +16,6 @@ bool applyPatterns(Op op, const PatternSet &patterns, Rewriter &rewriter) {
   return false;
 }
 
-/// Runs `body`, and puts at `op` any error that has no location.
-template <typename Body> bool locatingErrorsAt(Op op, const Body &body) {
-  try {
-    return body();
-  } catch (Error &error) {
-    if (!error.location)
-      error.location = op.location();
-    throw;
-  }
-}
-
 class GreedyDriver final : Builder::Listener {
 public:
   GreedyDriver(Op root, const PatternSet &patterns, const GreedyOptions &options)
@@ -189,7 +178,7 @@ private:
       state.visits += state.visits < eagerVisits;
       if (op.isErased() || !op.block())
         continue;
-      if (locatingErrorsAt(op, [&] { return rewrite(op); })) {
+      if (locatingErrors(op.location(), [&] { return rewrite(op); })) {
         changed = true;
         --budget;
       }
@@ -225,7 +214,7 @@ public:
     // The worklist grows as it is read.
     for (size_t next = 0; next < worklist.size(); ++next)
       if (Op op = worklist[next]; !op.isErased())
-        locatingErrorsAt(op, [&] { return applyPatterns(op, patterns, rewriter); });
+        locatingErrors(op.location(), [&] { return applyPatterns(op, patterns, rewriter); });
   }
 
 private:

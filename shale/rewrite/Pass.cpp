@@ -4,9 +4,6 @@
 namespace shale {
 namespace {
 
-/// Below this many ops and values, starting threads costs more than it saves.
-constexpr uint32_t smallestParallelJob = 8000;
-
 std::vector<const PassDef *> &registry() {
   static std::vector<const PassDef *> passes;
   return passes;
@@ -96,9 +93,7 @@ std::vector<const PassDef *> PassDef::all() {
 void forEachInParallel(Op parent, ArrayRef<Op> isolated, function_ref<void(Op)> body) {
   // The workers then only read the ops around theirs.
   parent.data()->markChanged();
-  Context &context = parent.context();
-  parallelFor(isolated.size(), context.idLimit() < smallestParallelJob ? 1 : context.threads,
-              [&](size_t index) { body(isolated[index]); });
+  parallelFor(isolated.size(), parent.context().worthwhileThreads(), [&](size_t index) { body(isolated[index]); });
 }
 
 void forEachFunction(Op root, function_ref<void(Op)> body) {

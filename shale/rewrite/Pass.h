@@ -75,6 +75,8 @@ public:
   void add(StringRef pass, StringRef options = {});
 
   bool empty() const { return steps.empty(); }
+  /// As `parse` reads it.
+  std::string text() const;
   /// Each top-level step as a pipeline of its own, with its text.
   std::vector<std::pair<std::string, Pipeline>> split() const;
   void run(Op root) const;

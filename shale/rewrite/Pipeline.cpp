@@ -80,6 +80,10 @@ Pipeline Pipeline::parse(StringRef text) {
 
 void Pipeline::add(StringRef pass, StringRef options) { steps.push_back(passStep(pass, options)); }
 
+std::string Pipeline::text() const {
+  return llvm::join(llvm::map_range(steps, [](const Step &step) { return StringRef(step.text); }), ",");
+}
+
 std::vector<std::pair<std::string, Pipeline>> Pipeline::split() const {
   std::vector<std::pair<std::string, Pipeline>> parts;
   for (const Step &step : steps) {

@@ -31,7 +31,9 @@ bool Rewriter::changed(Op op) {
 
 bool Rewriter::setOperand(Use &use, Value value) {
   use.set(value);
-  return changed(use.user());
+  if (listener)
+    listener->modified(use.user());
+  return true;
 }
 
 void Rewriter::replaceUses(Value from, Value to) {

@@ -1,17 +1,41 @@
-// Bump allocation for objects that have no destructor and die together.
+// Memory for objects that have no destructor and die together.
 #pragma once
 
 #include "shale/support/Prelude.h"
 
 namespace shale {
 
-/// Hands out zeroed memory, aligned to 8 bytes. Not thread-safe.
+/// Zeroed memory that is freed all at once. A little comes from the heap, which recycles it. More comes in huge pages,
+/// each of which costs about as much as 30 of the 512 page faults that it saves. Thread-safe.
+class Pages {
+public:
+  Pages() = default;
+  Pages(const Pages &) = delete;
+  Pages &operator=(const Pages &) = delete;
+  ~Pages();
+
+  /// Aligned to 16 bytes.
+  char *take(size_t bytes);
+  /// A hint that about this much will be taken.
+  void expect(size_t bytes);
+
+private:
+  MutableArrayRef<char> map(size_t bytes);
+
+  std::mutex lock;
+  size_t demand = 0;
+  /// What is left of the latest mapping.
+  MutableArrayRef<char> spare;
+  SmallVector<void *, 0> onHeap;
+  SmallVector<MutableArrayRef<char>, 0> mappings;
+};
+
+/// One thread's share of some Pages, which must outlive it. It hands out zeroed memory, aligned to 8 bytes.
 class Arena {
 public:
-  Arena() = default;
-  Arena(const Arena &) = delete;
-  Arena &operator=(const Arena &) = delete;
-  ~Arena();
+  explicit Arena(Pages *pages = nullptr) : pages(pages) {}
+  Arena(Arena &&) = default;
+  Arena &operator=(Arena &&) = default;
 
   void *allocate(size_t bytes) {
     bytes = (bytes + 7) & ~size_t{7};
@@ -25,10 +49,10 @@ public:
 private:
   void *allocateInNewChunk(size_t bytes);
 
+  Pages *pages;
   char *next = nullptr;
   char *end = nullptr;
-  size_t chunkSize = size_t{64} << 10;
-  SmallVector<MutableArrayRef<char>, 0> chunks;
+  size_t chunkSize = 0;
 };
 
 } // namespace shale

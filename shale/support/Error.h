@@ -87,4 +87,15 @@ template <typename... Parts> [[noreturn]] void fail(Location location, const Par
   failWith(location, {Piece(parts)...});
 }
 
+/// Gives `where` to an error from `body` that has no location.
+template <typename Body> auto locatingErrors(Location where, Body &&body) {
+  try {
+    return body();
+  } catch (Error &error) {
+    if (!error.location)
+      error.location = where;
+    throw;
+  }
+}
+
 } // namespace shale

@@ -189,10 +189,17 @@ void OutputFile::check(bool succeeded) const {
     fail({}, "cannot write ", path == "-" ? "to standard output" : "'" + path + "'", ": ", std::strerror(errno));
 }
 
+void OutputFile::reserveUpTo(uint64_t end) {
+  // Finding the space for a long write at once is cheaper than a page at a time. It may fail harmlessly.
+  uint64_t start = std::max(written, reserved);
+  if (end > start + 2 * block && !target.empty())
+    fallocate(descriptor, FALLOC_FL_KEEP_SIZE, start, (reserved = end) - start);
+}
+
+void OutputFile::reserveExtraSpace(uint64_t size) { reserveUpTo(tell() + size); }
+
 void OutputFile::write_impl(const char *data, size_t size) {
-  // Reserving the space for a long write at once is cheaper than a page at a time. It may fail harmlessly.
-  if (size > 4 * block && !target.empty())
-    fallocate(descriptor, FALLOC_FL_KEEP_SIZE, written, size);
+  reserveUpTo(written + size);
   written += size;
   while (size && !firstError) {
     std::optional<off_t> offset = source ? source->offsetOf({data, size}) : std::nullopt;

@@ -51,6 +51,7 @@ public:
 
   /// Fails if any write did.
   void commit();
+  void reserveExtraSpace(uint64_t size) override;
 
   /// Long parts of this file go from file to file, without being brought into memory.
   const InputFile *source = nullptr;
@@ -60,12 +61,13 @@ private:
   uint64_t current_pos() const override { return written; }
   size_t preferred_buffer_size() const override;
   void check(bool succeeded) const;
+  void reserveUpTo(uint64_t end);
   void nameTemporary(function_ref<bool(const char *)> create);
 
   std::string path, target, temporary;
   int descriptor = -1;
   int firstError = 0;
-  uint64_t written = 0;
+  uint64_t written = 0, reserved = 0;
 };
 
 } // namespace shale

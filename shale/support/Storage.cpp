@@ -13,7 +13,7 @@ void Storage::keep(std::shared_ptr<InputFile> file) {
 char *Storage::allocate(size_t bytes) {
   constexpr size_t cacheLine = 64;
   std::lock_guard guard(lock);
-  char *start = arena.allocate<char>(bytes + cacheLine);
+  char *start = pages.take(bytes + cacheLine);
   start += llvm::offsetToAlignedAddr(start, llvm::Align(cacheLine));
   allocations.insert(start);
   return start;

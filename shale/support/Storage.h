@@ -23,7 +23,7 @@ public:
 private:
   mutable std::mutex lock;
   std::vector<std::shared_ptr<InputFile>> files;
-  Arena arena;
+  Pages pages;
   DenseSet<const char *> allocations;
 };
 

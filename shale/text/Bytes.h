@@ -15,6 +15,8 @@ inline Bytes16 loadBytes(const char *p) {
   return bytes;
 }
 
+inline void storeBytes(char *p, Bytes16 bytes) { std::memcpy(p, &bytes, sizeof bytes); }
+
 /// A bit for each lane of a comparison.
 template <typename Lanes> unsigned laneMask(Lanes lanes) {
   using Bits16 = bool __attribute__((ext_vector_type(16)));

@@ -3,18 +3,16 @@
 
 namespace shale {
 
-StringRef packedBytes(DenseAttr attr) {
-  StringRef bytes = attr.isSplat() ? attr.elementBytes(0) : attr.blob()->bytes();
+const Blob *packedBlob(DenseAttr attr) {
   if (!attr.type().element().isInteger(1))
-    return bytes;
+    return attr.blob();
+  StringRef bytes = attr.blob()->bytes();
   if (attr.isSplat())
-    return StringRef(bytes[0] ? "\xFF" : "\0", 1);
-  return Blob::create(attr.context(), llvm::divideCeil(bytes.size(), 8),
-                      [&](char *packed) {
-                        for (auto [index, bit] : llvm::enumerate(bytes))
-                          packed[index / 8] |= char(bit << index % 8);
-                      })
-      ->bytes();
+    return Blob::borrow(attr.context(), StringRef(bytes[0] ? "\xFF" : "\0", 1));
+  return Blob::create(attr.context(), llvm::divideCeil(bytes.size(), 8), [&](char *packed) {
+    for (auto [index, bit] : llvm::enumerate(bytes))
+      packed[index / 8] |= char(bit << index % 8);
+  });
 }
 
 DenseAttr fromPackedBytes(Type type, const Blob *blob) {

@@ -6,7 +6,7 @@
 namespace shale {
 
 /// The bytes of a constant as MLIR stores them, which is with eight i1 elements to a byte.
-StringRef packedBytes(DenseAttr attr);
+const Blob *packedBlob(DenseAttr attr);
 /// The inverse. `blob` holds one element or all.
 DenseAttr fromPackedBytes(Type type, const Blob *blob);
 

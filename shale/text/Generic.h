@@ -7,17 +7,6 @@ namespace shale {
 
 inline constexpr StringRef segmentSizesName = "operandSegmentSizes";
 
-/// Gives `where` to an error from `body` that has no location.
-template <typename Body> auto locatingErrors(Location where, Body &&body) {
-  try {
-    return body();
-  } catch (Error &error) {
-    if (!error.location)
-      error.location = where;
-    throw;
-  }
-}
-
 /// Fails unless an op, type or attribute that is not defined may pass through. The name has its sigil, if any.
 void checkUnregistered(Context &context, StringRef name);
 /// The definition of an op, registered or allowed not to be.

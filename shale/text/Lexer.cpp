@@ -28,8 +28,8 @@ Lexer::Lexer(StringRef text, uint64_t start) : begin(text.begin()), end(text.end
 void Lexer::skipSpace() {
   const char *p = cursor;
   while (chars::is(*p, chars::Space) && p < end) {
-    if (*p != '/')
-      ++p;
+    if (*p != '/') // With the indentation that may follow.
+      p += 1 + std::countr_one(laneMask(loadBytes(p + 1) == ' '));
     else if (p[1] == '/')
       p += std::strcspn(p, "\n\r");
     else
@@ -188,12 +188,7 @@ StringRef Lexer::symbolName() {
   return keywordOrString();
 }
 
-StringRef Lexer::sigilName() {
-  const char *stop = chars::skip(cursor + 1, chars::is(cursor[1], chars::Digit) ? chars::Digit : chars::Suffix);
-  if (stop == cursor + 1)
-    failAt(cursor, "expected a name directly after '" + llvm::Twine(*cursor) + "'");
-  return take(StringRef(cursor, stop - cursor));
-}
+void Lexer::expectedName() const { failAt(cursor, "expected a name directly after '" + llvm::Twine(*cursor) + "'"); }
 
 StringRef Lexer::balanced() {
   const char *first = cursor, *p = cursor;

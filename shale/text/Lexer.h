@@ -2,8 +2,7 @@
 #pragma once
 
 #include "shale/support/Error.h"
-
-#include <cstring>
+#include "shale/text/Bytes.h"
 
 namespace shale {
 
@@ -16,6 +15,22 @@ inline const char *skip(const char *p, unsigned anyOf) {
   while (is(*p, anyOf))
     ++p;
   return p;
+}
+/// The end of the run of Word characters at `p`, and of hyphens if asked, found without a branch for each.
+inline const char *skipWord(const char *p, bool withHyphens = false) {
+  for (;; p += sizeof(Bytes16)) {
+    Bytes16 bytes = loadBytes(p);
+    constexpr uint8_t lowerCaseBit = 'a' - 'A';
+    unsigned mask = laneMask(inRange(bytes | lowerCaseBit, 'a', 'z') | inRange(bytes, '0', '9') | (bytes == '_') |
+                             (bytes == '$') | inRange(bytes, withHyphens ? '-' : '.', '.'));
+    if (mask != UINT16_MAX)
+      return p + std::countr_one(mask);
+  }
+}
+/// The end of what follows a sigil: digits, or else a word that may have hyphens.
+inline const char *skipName(const char *p) {
+  unsigned digits = std::countr_one(laneMask(inRange(loadBytes(p), '0', '9')));
+  return digits == 0 ? skipWord(p, true) : digits < sizeof(Bytes16) ? p + digits : skip(p, Digit);
 }
 } // namespace chars
 
@@ -53,7 +68,7 @@ public:
 
   /// The bare word at the cursor, or an empty string.
   StringRef peekKeyword() const {
-    return {cursor, size_t(chars::is(*cursor, chars::WordStart) ? chars::skip(cursor, chars::Word) - cursor : 0)};
+    return {cursor, size_t(chars::is(*cursor, chars::WordStart) ? chars::skipWord(cursor) - cursor : 0)};
   }
   StringRef optionalKeyword() { return take(peekKeyword()); }
   StringRef keyword();
@@ -72,7 +87,12 @@ public:
   /// `@name` or `@"name"`, without the `@`.
   StringRef symbolName();
   /// A name such as `%x`, `^bb0`, `#map` or `!t`, with its first character.
-  StringRef sigilName();
+  StringRef sigilName() {
+    const char *stop = chars::skipName(cursor + 1);
+    if (stop == cursor + 1) [[unlikely]]
+      expectedName();
+    return take(StringRef(cursor, stop - cursor));
+  }
   /// From an opening bracket to the one that closes it, both included.
   StringRef balanced();
 
@@ -112,6 +132,7 @@ protected:
 
 private:
   void skipSpace();
+  [[noreturn]] void expectedName() const;
   [[noreturn]] void expectedToken(StringRef token) const;
 
   std::vector<std::unique_ptr<std::string>> unescaped;

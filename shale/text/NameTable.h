@@ -7,17 +7,19 @@
 
 namespace shale {
 
+/// One to one, with the best bits at the top.
+inline uint64_t hashWord(uint64_t word) { return word * 0x9E3779B97F4A7C15; }
+
 /// Hashes a word at a time. Up to seven bytes after `text` must be readable.
 inline uint64_t hashPadded(StringRef text) {
-  constexpr uint64_t multiplier = 0x9E3779B97F4A7C15;
   uint64_t hash = 0, word;
   const char *p = text.begin();
   for (; std::memcpy(&word, p, 8), text.end() - p >= 8; p += 8)
-    hash = std::rotl((hash ^ word) * multiplier, 29);
-  return (hash ^ (word & ~(~uint64_t{0} << 8 * (text.end() - p)))) * multiplier;
+    hash = std::rotl(hashWord(hash ^ word), 29);
+  return hashWord(hash ^ (word & ~(~uint64_t{0} << 8 * (text.end() - p))));
 }
 
-/// Names are padded as for hashPadded, and outlive their entries.
+/// Names outlive their entries. The caller hashes them, one to one if they are shorter than a word.
 template <typename T> class NameTable {
 public:
   struct Entry {
@@ -43,7 +45,8 @@ public:
     if (2 * entries.size() == buckets.size()) [[unlikely]]
       grow();
     uint32_t older = std::exchange(buckets[hash >> shift], entries.size() + 1);
-    entries.push_back({hash, name.data(), uint32_t(name.size()), older, value});
+    entries.resize_for_overwrite(entries.size() + 1); // Filling it in place is faster than copying it there.
+    entries.back() = {hash, name.data(), uint32_t(name.size()), older, value};
   }
   size_t size() const { return entries.size(); }
   ArrayRef<Entry> all() const { return entries; }
@@ -60,9 +63,10 @@ private:
       entry.older = std::exchange(buckets[entry.hash >> shift], index + 1);
   }
 
+  static constexpr unsigned firstBucketBits = 10;
   SmallVector<Entry, 0> entries;
-  unsigned shift = 64 - 10;
-  std::vector<uint32_t> buckets = std::vector<uint32_t>(1 << 10);
+  unsigned shift = 64 - firstBucketBits;
+  std::vector<uint32_t> buckets = std::vector<uint32_t>(1 << firstBucketBits);
 };
 
 } // namespace shale

@@ -1,5 +1,4 @@
 // Reads numbers, the constants of shaped types, and the resource section.
-#include "shale/text/Bytes.h"
 #include "shale/text/Numbers.h"
 #include "shale/text/ParserState.h"
 
@@ -60,7 +59,25 @@ APInt literalBits(Parser &p, const Literal &literal, Type type) {
   });
 }
 
+/// Reads a plain decimal f32 in one pass, as most large lists need. Returns false, with nothing read, for the rest.
+bool appendSingle(Parser &p, SmallVectorImpl<char> &bytes) {
+  const char *first = p.position(), *digits = first + (*first == '-'), *point = chars::skip(digits, chars::Digit);
+  double number;
+  if (point == digits || *point != '.')
+    return false;
+  auto [end, error] = std::from_chars(first, p.state().text.end(), number);
+  if (error != std::errc())
+    return false;
+  bytes.resize_for_overwrite(bytes.size() + sizeof(float));
+  auto single = float(number);
+  std::memcpy(bytes.end() - sizeof single, &single, sizeof single);
+  p.seek(end);
+  return true;
+}
+
 void appendScalar(Parser &p, Type type, SmallVectorImpl<char> &bytes) {
+  if (type.isF32() && appendSingle(p, bytes))
+    return;
   APInt bits = parseScalarBits(p, type);
   const char *data = reinterpret_cast<const char *>(bits.getRawData());
   bytes.append(data, data + storageBytes(type));
@@ -137,7 +154,7 @@ public:
            type);
     p.seek(resume);
     if (isNumeric)
-      return DenseAttr::fromBytes(type, StringRef(bytes.data(), bytes.size()));
+      return DenseAttr::fromBuffer(type, std::move(bytes));
     return denseStringAttr(type, strings);
   }
 

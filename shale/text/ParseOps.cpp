@@ -90,6 +90,22 @@ Op parseGenericOp(Parser &p) {
   return op.create();
 }
 
+/// `%name`, or `%name:2` for several results.
+struct ResultName {
+  StringRef name;
+  uint32_t count = 0;
+};
+
+[[gnu::always_inline]] inline ResultName parseResultName(Parser &p, Location firstName) {
+  if (!p.atOperand())
+    p.expected("the name of a result");
+  StringRef name = p.sigilName();
+  int64_t count = p.accept(":") ? p.integer() : 1;
+  if (count < 1 || count > INT32_MAX)
+    fail(firstName, name.str(), " cannot name ", int64_t(count), " results");
+  return {name, uint32_t(count)};
+}
+
 void parseAliasDefinition(Parser &p) {
   StringRef name = p.sigilName();
   if (name.contains('.'))
@@ -143,23 +159,18 @@ Handle parseWhole(Context &context, StringRef text, function_ref<Handle(Parser &
 
 void parseOp(Parser &p, Block &block) {
   Location first = p.location();
-  SmallVector<std::pair<StringRef, uint32_t>, 2> names;
-  uint64_t numNamed = 0;
-  if (p.atOperand()) {
-    p.commaList([&] {
-      if (!p.atOperand())
-        p.expected("the name of a result");
-      StringRef name = p.sigilName();
-      int64_t count = p.accept(":") ? p.integer() : 1;
-      if (count < 1 || count > INT32_MAX)
-        fail(first, name, " cannot name ", count, " results");
-      names.emplace_back(name, count);
-      numNamed += count;
-    });
+  ResultName firstName = p.atOperand() ? parseResultName(p, first) : ResultName();
+  SmallVector<ResultName, 0> laterNames;
+  uint64_t numNamed = firstName.count;
+  if (numNamed) {
+    while (p.accept(","))
+      numNamed += laterNames.emplace_back(parseResultName(p, first)).count;
     p.expect("=");
   }
 
-  Op op = locatingErrors(p.location(), [&] { return p.peek() == '"' ? parseGenericOp(p) : parseCustomOp(p); });
+  Op op = p.state().repeatedOps.parse(p, [&] {
+    return locatingErrors(p.location(), [&] { return p.peek() == '"' ? parseGenericOp(p) : parseCustomOp(p); });
+  });
   block.insert(op);
   if (p.peek() == 'l') {
     Location location = op.location();
@@ -168,15 +179,20 @@ void parseOp(Parser &p, Block &block) {
     op.setLocation(location);
   }
 
-  if (numNamed && numNamed != op.numResults())
+  if (!numNamed)
+    return;
+  if (numNamed != op.numResults())
     fail(first, "'", op.opName(), "' has ", counted(op.numResults(), "result"), ", but this names ", numNamed);
-  unsigned result = 0;
-  for (auto [name, count] : names)
+  defineValues(p, firstName.name, op.result(), firstName.count);
+  unsigned result = firstName.count;
+  for (auto [name, count] : laterNames)
     defineValues(p, name, op.result(std::exchange(result, result + count)), count);
 }
 
 Block &parseOps(Context &context, const Source &source, const InputFile *file, ExternalResources *externals) {
   rejectWideEncodings(source);
+  constexpr size_t bytesOfIRPerCharacter = 4;
+  context.pages.expect(bytesOfIRPerCharacter * source.text.size());
   Parser p(context, source.text, source.start);
   p.state().file = file;
   p.state().mayReadAhead = context.threads > 1;

@@ -32,7 +32,7 @@ std::pair<StringRef, uint64_t> parseUse(Parser &p) {
   return {name, Literal{p.sigilName().drop_front()}.magnitude().value_or(UINT64_MAX)};
 }
 
-const NameTable<ParserState::Definition>::Entry *findValue(ParserState &state, StringRef name) {
+const NameTable<ParserState::Definition>::Entry *findValue(const ParserState &state, StringRef name) {
   return state.values.find(name, hashPadded(name), state.hiddenValues);
 }
 
@@ -109,6 +109,17 @@ void defineValues(Parser &p, StringRef name, Value first, uint32_t count) {
     use.placeholder.replaceUsesWith(value);
   }
   state.forwardUses.erase(name);
+}
+
+Value knownValue(const ParserState &state, const char *use) {
+  const char *end = chars::skipName(use + 1);
+  const auto *entry = findValue(state, StringRef(use, end - use));
+  if (!entry || *end != '#')
+    return entry ? entry->value.first : Value();
+  uint32_t number;
+  bool isInRange = !StringRef(end + 1, chars::skip(end + 1, chars::Digit) - end - 1).getAsInteger(10, number) &&
+                   number < entry->value.count;
+  return isInRange ? resultOf(entry->value.first, number) : Value();
 }
 
 OperandRef Parser::operand() {

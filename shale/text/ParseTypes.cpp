@@ -1,5 +1,4 @@
 // Reads builtin types, and the types and attributes of dialects.
-#include "shale/text/Bytes.h"
 #include "shale/text/ParserState.h"
 
 namespace shale {

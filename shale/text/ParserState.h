@@ -7,6 +7,7 @@
 #include "shale/text/Generic.h"
 #include "shale/text/NameTable.h"
 #include "shale/text/Parser.h"
+#include "shale/text/RepeatedOps.h"
 #include "shale/text/Text.h"
 
 namespace shale {
@@ -87,6 +88,7 @@ struct ParserState {
   // Ops.
   StringRef defaultDialect = "builtin";
   Spellings<const OpDef *, 8> opNames;
+  RepeatedOps repeatedOps;
   std::vector<std::unique_ptr<PendingFields>> pendingByDepth;
   PendingFields *pending = nullptr;
 
@@ -141,6 +143,8 @@ LocationAttr parseLocation(Parser &p);
 /// An optional `loc(...)`, which sets `location`; or else returns the alias in it that is not defined yet.
 StringRef parseTrailingLocation(Parser &p, Location &location);
 
+/// The value that the `%` at `use` names; null if it is not defined yet.
+Value knownValue(const ParserState &state, const char *use);
 /// Names `count` results of one op, or one block argument.
 void defineValues(Parser &p, StringRef name, Value first, uint32_t count = 1);
 /// Reads one op, with the names of its results.

@@ -6,9 +6,6 @@
 namespace shale {
 namespace {
 
-/// Larger constants are written as their bytes.
-constexpr int64_t mostListedElements = 100;
-
 bool isSplat(Attr attr) {
   return attr.is<DenseAttr>() ? attr.cast<DenseAttr>().isSplat()
                               : attr.kind() == NodeKind::DenseStringAttr && attr.children().size() == 2;
@@ -39,9 +36,9 @@ void printLiteral(Printer &p, Attr attr, bool allowsHex = true) {
   // A splat of no elements keeps the value that it was written with.
   if (isSplat(attr) || (count == 0 && attr.is<DenseAttr>() && attr.cast<DenseAttr>().blob()->size()))
     return printElement(p, attr, 0);
-  if (DenseAttr dense = attr.as<DenseAttr>(); dense && allowsHex && count > mostListedElements) {
-    bool isPacked = attr.type().element().isInteger(1);
-    printHex(p << "\"0x", isPacked ? *Blob::borrow(attr.context(), packedBytes(dense)) : *dense.blob());
+  if (DenseAttr dense = attr.as<DenseAttr>(); dense && allowsHex && uint64_t(count) > p.state().options.listLimit) {
+    p << "\"0x";
+    p.state().endFragment({}, packedBlob(dense));
     return void(p << '"');
   }
   SmallVector<int64_t> position(shape.size());
@@ -71,17 +68,6 @@ void printScalar(Printer &p, Type type, const APInt &bits) {
     p << bits.getSExtValue();
   else
     p << bits.getZExtValue();
-}
-
-void printHex(Printer &p, const Blob &blob) {
-  if (!blob.hex().empty())
-    return p.state().borrow(blob.hex());
-  char *digits = p.state().append(2 * blob.size());
-  auto digit = [](uint8_t nibble) { return char(nibble + (nibble < 10 ? '0' : 'A' - 10)); };
-  for (uint8_t byte : blob.bytes()) {
-    *digits++ = digit(byte >> 4);
-    *digits++ = digit(byte & 15);
-  }
 }
 
 void printElements(Printer &p, Attr attr) {

@@ -32,8 +32,13 @@ public:
   AliasOrder(Context &context, ArrayRef<Mention> mentions) : visits(mentions.empty() ? 0 : context.nodeLimit()) {
     for (auto [node, role] : mentions)
       visit(node, role == Role::OpLocation);
-    for (Handle node : byFirstUse)
-      groups[{visits[node.id()].depth, aliasStem(node)}].push_back(node);
+    auto group = groups.end();
+    for (Handle node : byFirstUse) {
+      std::pair<unsigned, StringRef> key{visits[node.id()].depth, aliasStem(node)};
+      if (group == groups.end() || group->first != key)
+        group = groups.try_emplace(key).first;
+      group->second.push_back(node);
+    }
   }
 
   std::vector<uint32_t> numbers() const {
@@ -73,6 +78,8 @@ private:
     if (hasAlias && !entry.isSeen)
       byFirstUse.push_back(node);
     entry = {hasAlias, true, mayComeLast};
+    if (node.kind() == NodeKind::FileLoc)
+      return entry.depth;
     for (Handle child : partsOf(node))
       if (unsigned depth = visit(child, mayComeLast))
         entry.depth = std::max<unsigned>(entry.depth, depth + 1);
@@ -97,24 +104,26 @@ private:
 /// The second printer.
 class FileWriter {
 public:
-  FileWriter(llvm::raw_ostream &out, const PrintOptions &options) : state(options), out(out) {
+  FileWriter(llvm::raw_ostream &out, const PrintOptions &options, Pages &pages) : state(options, pages), out(out) {
     state.resolution = &resolution;
   }
-  ~FileWriter() { flush(); }
 
   void fillIn(const Draft &draft) {
     flush();
-    for (auto [text, gap] : draft.fragments) {
-      out << text;
-      if (!gap.node)
-        continue;
-      if (uint32_t id = gap.node.id(); gap.role == Role::Plain && id < state.byNode.size() && state.byNode[id].text) {
-        out << StringRef(state.byNode[id].text, state.byNode[id].length);
-      } else {
-        state.mention(gap);
-        flush();
+    out.reserveExtraSpace(leastSizeOf(draft));
+    for (const std::vector<Fragment> &run : draft.runs)
+      for (const Fragment &fragment : run) {
+        write(fragment);
+        if (fragment.gap.node)
+          fillIn(fragment.gap);
       }
-    }
+  }
+
+  void flush() {
+    state.endFragment();
+    for (const Fragment &fragment : state.draft.runs.back())
+      write(fragment);
+    state.draft.runs.back().clear();
   }
 
   void writeResources() {
@@ -132,11 +141,27 @@ public:
   Printer &p = state.p;
 
 private:
-  void flush() {
-    state.endFragment();
-    for (auto [text, gap] : state.draft.fragments)
-      out << text;
-    state.draft.fragments.clear();
+  static size_t leastSizeOf(const Draft &draft) {
+    size_t size = 0;
+    for (const std::vector<Fragment> &run : draft.runs)
+      for (const Fragment &fragment : run)
+        size += fragment.text.size() + (fragment.blob ? 2 * fragment.blob->size() : 0);
+    return size;
+  }
+
+  void write(const Fragment &fragment) {
+    out << fragment.text;
+    if (fragment.blob)
+      fragment.blob->writeHex(out);
+  }
+
+  void fillIn(Mention gap) {
+    if (uint32_t id = gap.node.id(); gap.role == Role::Plain && id < state.byNode.size() && state.byNode[id].text) {
+      out << StringRef(state.byNode[id].text, state.byNode[id].length);
+      return;
+    }
+    state.mention(gap);
+    flush();
   }
 
   void writeResource(StringRef newSection, StringRef newGroup, StringRef key, Attr value, const Resource &resource) {
@@ -154,13 +179,12 @@ private:
     group = newGroup;
     (p << "\n      ").keywordOrString(key) << ": " << start;
     if (!value) {
-      printHex(p, *resource.blob);
+      state.endFragment({}, resource.blob);
       p << '"';
     }
   }
 
   llvm::raw_ostream &out;
-
   StringRef section, group;
 };
 
@@ -168,10 +192,12 @@ std::string nodeText(Handle handle, const PrintOptions &options, int64_t budget)
   std::string text;
   llvm::raw_string_ostream out(text);
   withDeepStack([&] {
-    FileWriter writer(out, options);
+    Pages pages;
+    FileWriter writer(out, options, pages);
     writer.state.remembersText = false;
     writer.state.budget = budget;
     writer.p << handle;
+    writer.flush();
   });
   return text;
 }
@@ -182,15 +208,17 @@ void print(llvm::raw_ostream &out, Op op, const PrintOptions &options) {
   withDeepStack([&] {
     if (options.generic)
       buildImplicitBodies(op);
-    ValueNames names(op, options.generic);
-    PrinterState state(options);
+    Pages pages;
+    constexpr size_t bytesPerId = 32; // For its name, and for text.
+    pages.expect(op.block() ? 0 : bytesPerId * op.context().idLimit());
+    ValueNames names(op, options, pages);
+    PrinterState state(options, pages);
     state.names = &names;
-    constexpr unsigned fewIds = 20000;
-    state.threads = op.context().idLimit() > fewIds ? op.context().threads : 1;
+    state.threads = op.context().worthwhileThreads();
     printOp(state.p, op);
     Draft draft = state.takeDraft();
 
-    FileWriter writer(out, options);
+    FileWriter writer(out, options, pages);
     if (op.block() || options.localScope)
       return writer.fillIn(draft);
     AliasOrder aliases(op.context(), draft.mentions);
@@ -200,6 +228,7 @@ void print(llvm::raw_ostream &out, Op op, const PrintOptions &options) {
     writer.p << '\n';
     aliases.define(writer.p, true);
     writer.writeResources();
+    writer.flush();
   });
 }
 

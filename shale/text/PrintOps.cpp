@@ -16,7 +16,8 @@ void append(Entries &entries, ArrayRef<NamedAttr> more) {
 Printer &printSorted(Printer &p, StringRef open, Entries &entries, StringRef close) {
   if (entries.empty())
     return p;
-  llvm::sort(entries, llvm::less_first());
+  if (entries.size() > 1)
+    llvm::sort(entries, llvm::less_first());
   return (p << open).commaList(entries, [&](auto entry) { printEntry(p, entry.first, entry.second); }) << close;
 }
 
@@ -53,6 +54,7 @@ void printGeneric(Printer &p, Op op) {
   append(dictionary, op.extraAttrs().entries());
   // Aliases are numbered by the regions first, then the types, then all the attributes in order of name.
   bool notesMentions = std::exchange(state.notesMentions, false);
+  size_t fragmentsBefore = state.numFragments;
   p.string(op.opName()) << '(' << op.operands() << ')';
   if (!op.edges().empty())
     (p << '[').commaList(op.edges(), [&](const Edge &edge) { p << edge.target; }) << ']';
@@ -66,6 +68,8 @@ void printGeneric(Printer &p, Op op) {
   (printSorted(p, " {", dictionary, "}") << " : ").functionType(op);
 
   state.notesMentions = notesMentions;
+  if (state.numFragments == fragmentsBefore) // There was no gap.
+    return;
   for (Values values : {op.operands(), op.results()})
     for (Value value : values)
       state.note({value.type()});
@@ -76,8 +80,6 @@ void printGeneric(Printer &p, Op op) {
 }
 
 void printResultNames(Printer &p, Op op) {
-  if (op.numResults() == 1)
-    return void(p << op.result() << " = ");
   ValueNames &names = *p.state().names;
   for (unsigned first = 0, end; first < op.numResults(); first = end) {
     auto groupOf = [&](unsigned index) { return names.of(op.result(index)).text().split('#').first.str(); };
@@ -115,9 +117,9 @@ void printOnThreads(PrinterState &state, ArrayRef<Op> ops) {
   parallelFor(drafts.size(), state.threads, [&](size_t run) {
     std::unique_ptr<PrinterState> &helper = state.helpers[currentWorker];
     if (!helper)
-      helper = std::make_unique<PrinterState>(state.options);
+      helper = std::make_unique<PrinterState>(state.options, state.pages);
     if (!names[currentWorker])
-      helper->names = (names[currentWorker] = std::make_unique<ValueNames>(state.names)).get();
+      helper->names = (names[currentWorker] = std::make_unique<ValueNames>(*state.names, state.pages)).get();
     helper->indentation = state.indentation;
     helper->defaultDialect = state.defaultDialect;
     for (size_t i = run * ops.size() / drafts.size(); i < (run + 1) * ops.size() / drafts.size(); ++i)
@@ -126,7 +128,7 @@ void printOnThreads(PrinterState &state, ArrayRef<Op> ops) {
   });
   state.endFragment();
   for (Draft &draft : drafts) {
-    llvm::append_range(state.draft.fragments, draft.fragments);
+    std::ranges::move(draft.runs, std::back_inserter(state.draft.runs));
     llvm::append_range(state.draft.mentions, draft.mentions);
   }
 }
@@ -151,7 +153,7 @@ void printOps(Printer &p, const Block &block, bool withTerminator) {
 Mention noteLocation(PrinterState &state, Op op) {
   if (!state.options.locations)
     return {};
-  Mention location{LocationAttr::get(op.context(), op.location()), Role::OpLocation};
+  Mention location{state.locationOf(op.context(), op.location()), Role::OpLocation};
   return state.note(location), location;
 }
 
@@ -162,7 +164,8 @@ void printNameAndSyntax(Printer &p, Op op) {
     return printGeneric(p, op);
   StringRef name = def.name;
   if (size_t length = state.defaultDialect.size(); length && name.size() > length && name[length] == '.' &&
-                                                   name.starts_with(state.defaultDialect) && name.count('.') == 1)
+                                                   name.starts_with(state.defaultDialect) &&
+                                                   !name.drop_front(length + 1).contains('.'))
     name = name.drop_front(length + 1);
   p << name;
   def.print ? def.print(op, p) : printSyntax(p, op);
@@ -196,6 +199,8 @@ Printer &Printer::attrDictWithKeyword(Op op, ArrayRef<FieldId> elided, ArrayRef<
 }
 
 Printer &Printer::region(const Region &region, RegionStyle style) {
+  if (shared.options.skipsRegions)
+    return *this << "{...}";
   shared.names->open(region);
   llvm::SaveAndRestore restore(shared.defaultDialect, region.parent().def().defaultDialect);
   *this << '{';
@@ -218,7 +223,12 @@ Printer &Printer::opWithoutResults(Op op) {
 void printOp(Printer &p, Op op) {
   PrinterState &state = p.state();
   Mention location = noteLocation(state, op);
-  printResultNames(p, op);
+  if (op.numResults() == 1) {
+    state.write(op.result());
+    p << " = ";
+  } else if (op.numResults() > 1) {
+    printResultNames(p, op);
+  }
   std::optional<ValueNames::Scope> scope;
   if (!op.regions().empty())
     scope.emplace(*state.names, op);

@@ -9,7 +9,7 @@ using Step = SyntaxStep;
 
 class SyntaxWriter {
 public:
-  SyntaxWriter(Printer &p, Op op) : p(p), op(op), def(op.def()), program(syntaxOf(def)) {}
+  SyntaxWriter(Printer &p, Op op) : p(p), state(p.state()), op(op), def(op.def()), program(syntaxOf(def)) {}
 
   void write() { run(program.steps); }
 
@@ -53,20 +53,20 @@ private:
 
   void run(ArrayRef<Step> steps) {
     for (const Step &step : steps) {
-      if (step.text.size() == 1)
-        p << step.text[0];
-      else if (!step.text.empty())
-        p << step.text;
-      if (step.kind != Step::Literal)
+      state.writePadded(step.text);
+      // The commonest steps need no call.
+      if (step.kind == Step::Operand)
+        state.write(op.operandUses(idOf(step.field))[0].get());
+      else if (step.kind != Step::Literal)
         run(step);
     }
   }
 
   void run(const Step &step) {
     switch (step.kind) {
-    case Step::Literal: return;
+    case Step::Literal:
+    case Step::Operand: return;
     case Step::Newline: return void(p.newline());
-    case Step::Operand: return void(p << op.operandUses(idOf(step.field))[0].get());
     case Step::Operands: return void(p << valuesOf(step.field));
     case Step::Attribute:
     case Step::MixedList:
@@ -80,7 +80,7 @@ private:
     case Step::Successors: return void(p.commaList(edgesOf(step.field), [&](const Edge &edge) { p << edge.target; }));
     case Step::Types: return void(p.types(valuesOf(step.field)));
     case Step::FunctionalType:
-      return void(p.functionType(valuesOf(step.children[0].field).types(), valuesOf(step.children[1].field).types()));
+      return void(p.functionTypeOf(valuesOf(step.children[0].field), valuesOf(step.children[1].field)));
     case Step::AttrDict:
       if (op.extraAttrs() || def.numAttributes > program.spelledAttrs.size())
         p.attrDict(op, program.spelledAttrs);
@@ -98,6 +98,7 @@ private:
   }
 
   Printer &p;
+  PrinterState &state;
   Op op;
   const OpDef &def;
   const SyntaxProgram &program;

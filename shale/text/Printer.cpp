@@ -6,40 +6,44 @@
 
 namespace shale {
 
-void PrinterState::endFragment(Mention gap) {
-  if (gap.node || p.cursor != fragmentStart)
-    draft.fragments.emplace_back(StringRef(fragmentStart, p.cursor - fragmentStart), gap);
+void PrinterState::endFragment(Mention gap, const Blob *blob) {
+  if (!gap.node && !blob && p.cursor == fragmentStart)
+    return;
+  draft.runs.back().push_back({StringRef(fragmentStart, p.cursor - fragmentStart), gap, blob});
   fragmentStart = p.cursor;
-}
-
-void PrinterState::borrow(StringRef text) {
-  endFragment();
-  draft.fragments.emplace_back(text, Mention());
+  ++numFragments;
 }
 
 void Printer::grow(size_t needed) {
   constexpr size_t firstChunk = 4 << 10, laterChunks = 60 << 10;
   shared.endFragment();
   size_t size = std::max(needed, limit ? laterChunks : firstChunk);
-  shared.fragmentStart = cursor = shared.memory.allocate<char>(size);
+  shared.fragmentStart = cursor = shared.memory.allocate<char>(size + sizeof(Bytes16));
   limit = cursor + size;
+}
+
+LocationAttr PrinterState::locationOf(Context &context, Location location) {
+  if (!options.locations)
+    return {};
+  return (positions ? *positions : positions.emplace(context)).attr(location);
 }
 
 bool PrinterState::needsGap(Handle node) {
   if (!node || resolution || node.is<AffineExpr>())
     return false;
-  if (node.id() >= byNode.size())
-    byNode.resize(node.id() + 1);
-  if (!byNode[node.id()].needsGap) {
+  if (node.is<LocationAttr>())
+    return true;
+  if (!known(node).needsGap) {
     bool needs = !aliasStem(node).empty() || node.is<DistinctAttr, ResourceAttr>() ||
                  llvm::any_of(node.children(), [&](Handle child) { return needsGap(child); });
-    byNode[node.id()].needsGap = needs;
+    known(node).needsGap = needs;
   }
-  return *byNode[node.id()].needsGap;
+  return *known(node).needsGap;
 }
 
 void PrinterState::note(Mention mention) {
-  if (notesMentions && needsGap(mention.node))
+  if (notesMentions && needsGap(mention.node) &&
+      (mention.role != Role::Plain || !std::exchange(known(mention.node).isNoted, true)))
     draft.mentions.push_back(mention);
 }
 
@@ -56,33 +60,30 @@ void PrinterState::mention(Mention mention) {
     return printLocation(p, node.cast<LocationAttr>(), mention.role == Role::OpLocation);
 
   const char *start = p.cursor;
-  size_t numFragments = draft.fragments.size();
+  size_t fragmentsBefore = numFragments;
   if (!printAlias(p, node))
     printNode(p, node);
-  if (!remembersText || !start || draft.fragments.size() != numFragments)
+  if (!remembersText || !start || numFragments != fragmentsBefore)
     return;
-  if (node.id() >= byNode.size())
-    byNode.resize(node.id() + 1);
-  byNode[node.id()].text = start;
-  byNode[node.id()].length = p.cursor - start;
+  known(node).text = start;
+  known(node).length = p.cursor - start;
 }
 
 Printer &Printer::operator<<(Handle handle) {
   if (!handle)
     return *this << "<<null>>";
-  if (handle.id() < shared.byNode.size())
-    if (const PrinterState::Known &known = shared.byNode[handle.id()]; known.text)
-      return *this << StringRef(known.text, known.length);
-  if (--shared.budget < 0)
-    return *this;
-  shared.mention({handle});
+  if (handle.id() < shared.byNode.size() && shared.byNode[handle.id()].text)
+    shared.writePadded({shared.byNode[handle.id()].text, shared.byNode[handle.id()].length});
+  else if (--shared.budget >= 0)
+    shared.mention({handle});
   return *this;
 }
 
 Printer &Printer::operator<<(Value value) {
-  if (ValueName name = value && shared.names ? shared.names->of(value) : ValueName())
-    return shared.write(name), *this;
-  return *this << "<<unknown value>>";
+  if (!value || !shared.names)
+    return *this << "<<unknown value>>";
+  shared.write(value);
+  return *this;
 }
 
 Printer &Printer::operator<<(const Block *block) {
@@ -97,11 +98,13 @@ Printer &Printer::decimal(uint64_t number) {
 }
 
 Printer &Printer::string(StringRef text) {
-  *this << '"';
-  for (char c : text)
+  auto isPlain = [](char c) { return llvm::isPrint(c) && c != '"' && c != '\\'; };
+  StringRef plain = text.take_while(isPlain);
+  *this << '"' << plain;
+  for (char c : text.drop_front(plain.size()))
     if (c == '\\')
       *this << "\\\\";
-    else if (llvm::isPrint(c) && c != '"')
+    else if (isPlain(c))
       *this << c;
     else
       *this << '\\' << llvm::hexdigit(uint8_t(c) >> 4) << llvm::hexdigit(c & 15);
@@ -116,8 +119,9 @@ Printer &Printer::keywordOrString(StringRef text) {
 
 Printer &Printer::newline() {
   char *line = shared.append(1 + shared.indentation);
+  for (size_t done = 0; done <= shared.indentation; done += sizeof(Bytes16))
+    storeBytes(line + done, Bytes16{} + ' ');
   *line = '\n';
-  std::memset(line + 1, ' ', shared.indentation);
   return *this;
 }
 
@@ -129,6 +133,11 @@ Printer &Printer::types(Values values) {
 
 Printer &Printer::resultTypes(ArrayRef<Type> types) {
   return types.size() == 1 && !types[0].is<FunctionType>() ? *this << types[0] : *this << '(' << types << ')';
+}
+
+Printer &Printer::functionTypeOf(Values inputs, Values results) {
+  (*this << '(').types(inputs) << ") -> ";
+  return results.size() == 1 ? resultTypes(results[0].type()) : (*this << '(').types(results) << ')';
 }
 
 Printer &Printer::mixedList(ArrayRef<Mixed> list, StringRef open, StringRef close, ArrayRef<bool> scalable) {
@@ -151,9 +160,9 @@ Printer &Printer::argument(Value argument, DictAttr attrs, bool withType) {
   bool notesMentions = std::exchange(shared.notesMentions, false);
   attrDict(attrs.entries());
   shared.notesMentions = notesMentions;
-  if (shared.options.locations) {
+  if (LocationAttr location = shared.locationOf(argument.context(), argument.location())) {
     *this << ' ';
-    shared.mention({LocationAttr::get(argument.context(), argument.location()), Role::ArgumentLocation});
+    shared.mention({location, Role::ArgumentLocation});
   }
   return *this;
 }

@@ -88,7 +88,9 @@ public:
   Printer &functionType(ArrayRef<Type> inputs, ArrayRef<Type> results) {
     return (*this << '(' << inputs << ") -> ").resultTypes(results);
   }
-  Printer &functionType(Op op) { return functionType(op.operands().types(), op.results().types()); }
+  /// The same for the types of the values.
+  Printer &functionTypeOf(Values inputs, Values results);
+  Printer &functionType(Op op) { return functionTypeOf(op.operands(), op.results()); }
 
   // Attributes.
   /// A number or constant without `: type`.

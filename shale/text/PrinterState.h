@@ -4,6 +4,8 @@
 // holds an alias is a gap, and a second printer fills in the gaps as the draft is written out.
 #pragma once
 
+#include "shale/ir/Sources.h"
+#include "shale/text/Bytes.h"
 #include "shale/text/Generic.h"
 #include "shale/text/Printer.h"
 #include "shale/text/Text.h"
@@ -20,9 +22,16 @@ struct Mention {
   Role role = Role::Plain;
 };
 
+/// Text, then either a gap, or a blob in hexadecimal, or neither.
+struct Fragment {
+  StringRef text;
+  Mention gap;
+  const Blob *blob = nullptr;
+};
+
 struct Draft {
-  /// Text, then a gap unless its node is null.
-  std::vector<std::pair<StringRef, Mention>> fragments;
+  /// One for each run of ops that a thread printed, and for what lies between.
+  std::vector<std::vector<Fragment>> runs{1};
   /// In the order that numbers aliases, which in the generic form is not that of the gaps.
   std::vector<Mention> mentions;
 };
@@ -36,24 +45,28 @@ struct Resolution {
 };
 
 struct PrinterState {
-  explicit PrinterState(const PrintOptions &options) : options(options) {}
+  PrinterState(const PrintOptions &options, Pages &pages) : options(options), pages(pages), memory(&pages) {}
 
-  /// Ends the current fragment, with a gap after it.
-  void endFragment(Mention gap = {});
-  /// Adds text that outlives the draft, without copying it.
-  void borrow(StringRef text);
-  /// Room for `size` characters, which the caller fills in.
+  /// Ends the current fragment, with a gap or a blob after it.
+  void endFragment(Mention gap = {}, const Blob *blob = nullptr);
+  /// Room for `size` characters, which the caller fills in. A further Bytes16 may be overwritten.
   char *append(size_t size) {
     if (size > size_t(p.limit - p.cursor))
       p.grow(size);
     return std::exchange(p.cursor, p.cursor + size);
   }
-  /// Writes a name in one step.
-  void write(ValueName name) {
-    if (!name.isShort() || p.limit - p.cursor < ptrdiff_t(sizeof name))
-      return void(p << name.text());
-    std::memcpy(p.cursor, &name, sizeof name);
-    p.cursor += name.shortLength();
+  /// For text after which a Bytes16 can be read, such as what was printed earlier.
+  void writePadded(StringRef text) {
+    char *to = append(text.size());
+    for (size_t done = 0; done < text.size(); done += sizeof(Bytes16))
+      storeBytes(to + done, loadBytes(text.data() + done));
+  }
+  void write(Value value) {
+    ValueName name = names->of(value);
+    if (name.isShort()) [[likely]]
+      std::memcpy(append(name.shortLength()), &name, sizeof name);
+    else
+      p << (name ? name.text() : "<<unknown value>>");
   }
   /// The text of a node, or a gap for it.
   void mention(Mention mention);
@@ -64,9 +77,12 @@ struct PrinterState {
   Draft takeDraft() { return endFragment(), std::exchange(draft, {}); }
 
   const PrintOptions &options;
+  Pages &pages;
   Printer p{*this};
   Draft draft;
   const char *fragmentStart = nullptr;
+  /// How many fragments have been ended.
+  size_t numFragments = 0;
   Arena memory;
 
   /// Null in the first printer.
@@ -80,8 +96,18 @@ struct PrinterState {
     const char *text = nullptr;
     uint32_t length = 0;
     std::optional<bool> needsGap;
+    /// Only the first plain mention counts.
+    bool isNoted = false;
   };
   std::vector<Known> byNode;
+  Known &known(Handle node) {
+    if (node.id() >= byNode.size()) [[unlikely]]
+      byNode.resize(std::max<size_t>(node.id() + 1, byNode.size() + byNode.size() / 2));
+    return byNode[node.id()];
+  }
+  /// Null unless locations are being written.
+  LocationAttr locationOf(Context &context, Location location);
+  std::optional<PositionFinder> positions;
 
   ValueNames *names = nullptr;
   unsigned indentation = 0;
@@ -106,7 +132,6 @@ void printScalar(Printer &p, Type type, const APInt &bits);
 void printElements(Printer &p, Attr attr);
 /// With commas.
 void printArrayElements(Printer &p, DenseArrayAttr array);
-void printHex(Printer &p, const Blob &blob);
 /// `name = value`, or only the name for a unit attribute.
 void printEntry(Printer &p, StringRef name, Attr value);
 Printer &printDictionary(Printer &p, ArrayRef<NamedAttr> entries);

@@ -1,6 +1,8 @@
 // Compiles syntax strings.
 #include "shale/text/Syntax.h"
 
+#include "shale/text/Bytes.h"
+
 #include <deque>
 
 namespace shale {
@@ -204,6 +206,7 @@ private:
         wantsSpace = true;
         afterPunctuation = false;
       }
+      step.text.reserve(step.text.size() + sizeof(Bytes16));
     }
   }
 

@@ -41,7 +41,7 @@ struct SyntaxStep {
   bool isSilent = false;
   /// Of a Literal; empty for a space.
   StringRef token;
-  /// What is written before the step, or for a Literal all that is written.
+  /// What is written before the step, or for a Literal all that is written. Its capacity is padding enough.
   std::string text;
   /// The fields that it mentions; for an Optional, those of its anchor.
   FieldSet fields = 0;

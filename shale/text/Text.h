@@ -30,6 +30,12 @@ struct PrintOptions {
   bool locations = false;
   /// Writes no aliases and no resources.
   bool localScope = false;
+  /// Numbers the values of all regions in one series.
+  bool uniqueNames = false;
+  /// Writes `{...}` for each region.
+  bool skipsRegions = false;
+  /// Constants with more elements are written as their bytes.
+  uint64_t listLimit = 100;
   /// Leaves out constants with more elements, and resources with more characters.
   std::optional<uint64_t> elementLimit, resourceLimit;
   ArrayRef<ExternalResource> externals;

@@ -5,32 +5,40 @@
 
 #include <llvm/ADT/SmallString.h>
 
-#include <charconv>
+#include <llvm/Support/xxhash.h>
 
 namespace shale {
 
-static void appendNumber(SmallVectorImpl<char> &text, uint32_t number) {
-  size_t size = text.size();
-  text.resize_for_overwrite(size + 10);
-  text.truncate(std::to_chars(&text[size], text.end(), number).ptr - text.data());
-}
+constexpr ValueName valuePrefix = ValueName::ofShort("%"), argumentPrefix = ValueName::ofShort("%arg");
 
-ValueNames::ValueNames(Op root, bool isGeneric) : isGeneric(isGeneric) {
+ValueNames::ValueNames(Op root, const PrintOptions &options, Pages &pages)
+    : isGeneric(options.generic), memory(&pages) {
   table = memory.allocate<ValueName>(root.context().idLimit() + 1);
   nameResults(root);
-  if (!isGeneric)
-    return;
-  for (SmallVector<Region *> regions(root.regions()); !regions.empty();) {
-    Region &region = *regions.pop_back_val();
-    nameRegion(region);
-    for (Block &block : region.blocks())
-      for (Op op : block.ops())
-        llvm::append_range(regions, op.regions());
-  }
+  if (options.generic || options.uniqueNames)
+    nameAll(root);
 }
 
-ValueNames::ValueNames(const ValueNames *outer)
-    : table(outer->table), outer(outer), isGeneric(outer->isGeneric), next(outer->next) {}
+ValueNames::ValueNames(const ValueNames &outer, Pages &pages)
+    : table(outer.table), outer(&outer), isGeneric(outer.isGeneric), isAllNamed(outer.isAllNamed), next(outer.next),
+      memory(&pages) {}
+
+void ValueNames::nameAll(Op root) {
+  // A suggested name is taken only within its own region, whose end is marked by how many were taken before it.
+  SmallVector<std::pair<Region *, size_t>> pending;
+  auto addRegions = [&](Op op) {
+    for (Region *region : op.regions())
+      pending.emplace_back(region, taken.size());
+  };
+  for (addRegions(root); !pending.empty();) {
+    auto [region, numTaken] = pending.pop_back_val();
+    taken.truncate(numTaken);
+    nameRegion(*region);
+    for (Block &block : region->blocks())
+      llvm::for_each(block.ops(), addRegions);
+  }
+  isAllNamed = true;
+}
 
 std::optional<unsigned> ValueNames::numberOf(const Block &block) const {
   uint64_t fromOne = table[block.id()].bits;
@@ -43,7 +51,7 @@ void ValueNames::rewind() {
 }
 
 void ValueNames::open(const Region &region) {
-  if (isGeneric || std::exchange(current.opened, &region) == &region)
+  if (isAllNamed || std::exchange(current.opened, &region) == &region)
     return;
   rewind();
   nameRegion(region);
@@ -67,9 +75,9 @@ void ValueNames::nameRegion(const Region &region) {
       // A region that is opened again keeps its names, but must count them again.
       ValueName &name = table[argument.id()];
       if (!block.isEntry())
-        name = numbered("%", next.value++);
+        name = numbered(valuePrefix, next.value++);
       else if (!name || name.text().starts_with("%arg"))
-        name = numbered("%arg", next.argument++);
+        name = numbered(argumentPrefix, next.argument++);
     }
     for (Op op : block.ops())
       nameResults(op);
@@ -81,8 +89,12 @@ void ValueNames::nameResults(Op op) {
   if (!count)
     return;
   ValueName *names = &table[op.result().id()];
-  std::fill_n(names, count, ValueName());
   const OpDef &def = op.def();
+  if (count == 1 && (isGeneric || (def.resultName.empty() && !def.nameValues))) {
+    names[0] = numbered(valuePrefix, next.value++);
+    return;
+  }
+  std::fill_n(names, count, ValueName());
   if (!isGeneric && !def.resultName.empty())
     names[0] = suggested(def.resultName);
   else if (!isGeneric && def.nameValues)
@@ -91,7 +103,7 @@ void ValueNames::nameResults(Op op) {
         names[value.index()] = suggested(name);
     });
   if (!names[0])
-    names[0] = numbered("%", next.value++);
+    names[0] = numbered(valuePrefix, next.value++);
 
   // Results without a name join the one before them: %name#0, %name#1.
   for (unsigned first = 0, end = 1; end < count; first = end++) {
@@ -99,46 +111,60 @@ void ValueNames::nameResults(Op op) {
       ++end;
     ValueName group = names[first];
     for (unsigned i = first; i < end && end - first > 1; ++i)
-      names[i] = numbered((group.text() + "#").str(), i - first);
+      names[i] = numbered(extended(group, '#'), i - first);
   }
 }
 
 ValueName ValueNames::make(StringRef text) {
-  if (text.size() >= sizeof(ValueName))
-    return {reinterpret_cast<uintptr_t>(new (memory.allocate<StringRef>()) StringRef(memory.copy(text)))};
-  uint64_t bits = uint64_t(text.size()) << 56;
-  for (size_t i = 0; i < text.size(); ++i)
-    bits |= uint64_t(uint8_t(text[i])) << 8 * i;
-  return {bits};
+  if (text.size() <= ValueName::longestShort)
+    return ValueName::ofShort(text);
+  return {reinterpret_cast<uintptr_t>(new (memory.allocate<StringRef>()) StringRef(memory.copy(text)))};
 }
 
-ValueName ValueNames::numbered(StringRef prefix, uint32_t number) {
-  llvm::SmallString<32> text(prefix);
-  appendNumber(text, number);
-  return make(text);
+ValueName ValueNames::extended(ValueName name, char last) {
+  if (name.isShort() && name.shortLength() < ValueName::longestShort)
+    return name + ValueName::ofShort({&last, 1});
+  return make(llvm::SmallString<32>({name.text(), StringRef(&last, 1)}));
 }
 
-ValueName ValueNames::suggested(StringRef suggestion) {
-  if (suggestion.empty())
-    return numbered("%", next.value++);
-  llvm::SmallString<64> text(llvm::isDigit(suggestion[0]) ? "%_" : "%");
+ValueName ValueNames::numbered(ValueName prefix, uint32_t number) {
+  uint64_t digits = 0, count = 0;
+  uint32_t rest = number;
+  do {
+    digits = digits << 8 | ('0' + rest % 10);
+    ++count;
+  } while (rest /= 10);
+  if (prefix.isShort() && prefix.shortLength() + count <= ValueName::longestShort)
+    return prefix + ValueName{count << 56 | digits};
+  return make(llvm::SmallString<32>({prefix.text(), llvm::utostr(number)}));
+}
+
+ValueName ValueNames::stemFor(StringRef suggestion) {
+  bool startsWithDigit = llvm::isDigit(suggestion[0]);
+  if (suggestion.size() < ValueName::longestShort && !startsWithDigit &&
+      llvm::all_of(suggestion, [](char c) { return chars::is(c, chars::Suffix); }))
+    return valuePrefix + ValueName::ofShort(suggestion);
+  llvm::SmallString<64> text(startsWithDigit ? "%_" : "%");
   for (char c : suggestion)
     if (chars::is(c, chars::Suffix) || c == ' ')
       text.push_back(c == ' ' ? '_' : c);
     else
       text += llvm::utohexstr(uint8_t(c));
+  return make(text);
+}
 
-  for (size_t stemLength = text.size();; appendNumber(text, next.conflict++)) {
-    text.reserve(text.size() + sizeof(uint64_t));
-    uint64_t hash = hashPadded(text);
+ValueName ValueNames::suggested(StringRef suggestion) {
+  if (suggestion.empty())
+    return numbered(valuePrefix, next.value++);
+  ValueName stem = stemFor(suggestion);
+  for (ValueName name = stem;; name = numbered(extended(stem, '_'), next.conflict++)) {
+    // The table does not look at the text of a short name.
+    StringRef text = name.text();
+    uint64_t hash = name.isShort() ? hashWord(name.bits) : llvm::xxh3_64bits(text);
     if (!taken.find(text, hash) && !(outer && outer->taken.find(text, hash))) {
-      ValueName name = make(text);
-      // The table does not look at the text of a short name.
-      taken.add(name.isShort() ? text.str() : name.text(), hash);
+      taken.add(text, hash);
       return name;
     }
-    text.truncate(stemLength);
-    text.push_back('_');
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "shale/ir/OpDef.h"
 #include "shale/text/NameTable.h"
+#include "shale/text/Text.h"
 
 #include <variant>
 
@@ -11,6 +12,18 @@ namespace shale {
 /// A name with its sigil, in one word: up to seven characters and their count, or else a pointer to a StringRef.
 struct ValueName {
   uint64_t bits;
+
+  static constexpr size_t longestShort = 7;
+  static constexpr ValueName ofShort(std::string_view text) {
+    uint64_t bits = uint64_t(text.size()) << 56;
+    for (size_t i = 0; i < text.size(); ++i)
+      bits |= uint64_t(uint8_t(text[i])) << 8 * i;
+    return {bits};
+  }
+  /// Both are short, and so is the result.
+  ValueName operator+(ValueName suffix) const {
+    return {bits + (suffix.bits >> 56 << 56) + (suffix.bits << 8 >> 8 << 8 * shortLength())};
+  }
 
   explicit operator bool() const { return bits != 0; }
   unsigned shortLength() const { return bits >> 56; }
@@ -26,10 +39,10 @@ struct ValueName {
 /// the regions inside it, and sibling regions from the same numbers.
 class ValueNames {
 public:
-  /// In generic form nothing is suggested and no name repeats, so all of `root` is named at once.
-  ValueNames(Op root, bool isGeneric);
+  /// Where no number may repeat, as in generic form, all of `root` is named at once.
+  ValueNames(Op root, const PrintOptions &options, Pages &pages);
   /// For another thread, to go on from where `outer` stands. That must not change meanwhile.
-  explicit ValueNames(const ValueNames *outer);
+  ValueNames(const ValueNames &outer, Pages &pages);
 
   /// Null for a value that is not in scope.
   ValueName of(Value value) {
@@ -59,7 +72,10 @@ private:
   void openRegionOf(Value value);
   void nameRegion(const Region &region);
   void nameResults(Op op);
-  ValueName numbered(StringRef prefix, uint32_t number);
+  void nameAll(Op root);
+  ValueName numbered(ValueName prefix, uint32_t number);
+  ValueName extended(ValueName name, char last);
+  ValueName stemFor(StringRef suggestion);
   ValueName suggested(StringRef suggestion);
   ValueName make(StringRef text);
   void rewind();
@@ -67,7 +83,8 @@ private:
   /// By id, and shared among threads.
   ValueName *table;
   const ValueNames *outer = nullptr;
-  bool isGeneric;
+  /// In generic form no name is suggested.
+  bool isGeneric, isAllNamed = false;
   Counters next;
   Mark current;
   NameTable<std::monostate> taken;

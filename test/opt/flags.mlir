@@ -19,6 +19,16 @@
 // GRAPH: [label="arith.constant\nvalue = dense<[1, 2]> : tensor<2xi8>\nnote = \"a\\22b&amp;\""];
 // GRAPH: -> n{{[0-9]+}} [label="tensor<2xi8>"];
 
+// RUN: shale-opt %s --mlir-print-elementsattrs-with-hex-if-larger=1 --verify-roundtrip \
+// RUN:   --dump-pass-pipeline --sccp --mlir-print-op-on-diagnostic=false -o /dev/null --mlir-print-ir-before-all 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=STYLE
+// STYLE: builtin.module(sccp)
+// STYLE: dense<"0x0102">
+// RUN: echo 'func.func @f(%%a: i1) {return} func.func @g(%%a: i1) {return}' > %t
+// RUN: shale-opt %t --mlir-print-unique-ssa-ids | grep '@f(%%arg1: i1)'
+// RUN: shale-opt %t --mlir-print-skip-regions | grep -x 'module {...}'
+// RUN: shale-opt %s --emit-bytecode --elide-resource-data-from-bytecode | shale-opt | not grep 0x01
+
 // RUN: not shale-opt --canonicalise 2>&1 | FileCheck %s --check-prefix=TYPO
 // TYPO: did you mean 'canonicalize'?
 // RUN: shale-opt --help | FileCheck %s --check-prefix=HELP

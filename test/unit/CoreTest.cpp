@@ -3,6 +3,7 @@
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/builtin/Ops.h"
 #include "shale/ir/Dominance.h"
+#include "shale/ir/Verifier.h"
 #include "shale/support/Random.h"
 
 #include <gtest/gtest.h>
@@ -49,6 +50,54 @@ TEST(DenseAttr, EqualContentsAreOneAttributeHoweverTheyAreGiven) {
   bytes[5001] = 2;
   EXPECT_NE(fromHex, DenseAttr::fromBytes(type, bytes));
   EXPECT_EQ(DenseAttr::fromBytes(type, std::string(8192, '\7')).blob()->size(), 1U);
+}
+
+TEST(DenseAttr, TransposesAcrossTilesFromHexadecimalToo) {
+  Context context;
+  Random random(2);
+  for (Type element : {context.i8, context.f32, context.i64}) {
+    constexpr int64_t depth = 3, rows = 37, columns = 70;
+    std::string bytes(depth * rows * columns * storageBytes(element), 0);
+    llvm::for_each(bytes, [&](char &byte) { byte = char(random.next()); });
+    const Blob *hex = Blob::borrowHex(context, context.arena().copy(llvm::toHex(bytes)));
+    DenseAttr source = DenseAttr::get(TensorType::get({depth, rows, columns}, element), hex);
+    DenseAttr result = source.transposed(TensorType::get({columns, depth, rows}, element), {2, 0, 1});
+    for (int64_t i = 0; i < source.size(); ++i)
+      ASSERT_EQ(result.elementBytes(i % columns * depth * rows + i / columns), source.elementBytes(i));
+  }
+}
+
+TEST(DenseAttr, FoldsElementwiseInPieces) {
+  Context context;
+  constexpr int64_t count = 30000;
+  Type type = TensorType::get(Size(count), context.i32);
+  Builder builder(context);
+  builder.moveToEnd(builtin::createModule(context).entryBlock());
+  Value numbers = builder.constant(DenseAttr::fromIntegers(type, llvm::to_vector(llvm::seq(count))));
+  auto squares = builder.createOrFold(arith::mulI, {numbers, numbers}).constant().as<DenseAttr>();
+  ASSERT_TRUE(squares);
+  for (auto [index, square] : llvm::enumerate(squares.toIntegers()))
+    ASSERT_EQ(square, int64_t(index * index));
+}
+
+TEST(Arena, GivesDistinctZeroedMemoryOfEverySize) {
+  Pages pages;
+  Arena arena(&pages);
+  for (size_t size = 1; size < (size_t{20} << 20); size *= 3) {
+    MutableArrayRef<char> memory(arena.allocate<char>(size), size);
+    ASSERT_EQ(size_t(llvm::count(memory, 0)), size);
+    llvm::fill(memory, 1);
+  }
+}
+
+TEST(Verifier, ChecksAgainAnOpWhoseOperandChangesType) {
+  Context context;
+  Op module = loadString(context, "func.func @f(%a: i32, %b: i32, %c: i64) { %0 = arith.addi %a, %a : i32 return }");
+  Block &body = module.entryBlock().front().entryBlock();
+  body.front().setOperand(0, body.argument(1));
+  EXPECT_NO_THROW(verify(module));
+  body.front().setOperand(0, body.argument(2));
+  EXPECT_THROW(verify(module), Error);
 }
 
 TEST(Block, KnowsItsOrderAfterInsertionsAnywhere) {

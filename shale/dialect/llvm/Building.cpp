@@ -108,7 +108,7 @@ Value Lowering::member(Value aggregate, ArrayRef<int64_t> position) {
     for (auto [index, size] : llvm::zip(position, dense.type().shape()))
       first = first * size.value() + index;
     auto part = VectorType::get(dense.type().shape().drop_front(position.size()), dense.type().element());
-    return literal(dense.gathered(part, [&](int64_t lane) { return first * part.lanes() + lane; }));
+    return literal(dense.slice(part, first * part.lanes()));
   }
   return create(extractValue, {aggregate, position, type});
 }

@@ -177,7 +177,7 @@ Folded foldExtract(Extract op) {
     std::optional<int64_t> first = dense ? firstLane(op.position(), dense.type()) : std::nullopt;
     if (!first)
       return {};
-    return type.isVector() ? dense.gathered(type, [&](int64_t lane) { return *first + lane; }) : dense.element(*first);
+    return type.isVector() ? dense.slice(type, *first) : dense.element(*first);
   }
   Place place = earlierPlace(op);
   return place && place.position.empty() && place.source.type() == type ? place.source : Value();

@@ -198,16 +198,7 @@ bool transposeConstant(Structured op, Rewriter &rewriter) {
       !op.body().hasOneOp() || op.yielded().front() != op.body().argument(0))
     return false;
   AffineMap toSource = op.maps()[1].compose(op.maps()[0].inversePermutation());
-  SmallVector<Size> strides = toSource.permute<Size>(rowMajorStrides(source.type().shape()));
-  Attr permuted = source.gathered(type, [&](int64_t position) {
-    int64_t from = 0;
-    for (auto [size, stride] : llvm::zip(llvm::reverse(type.shape()), llvm::reverse(strides))) {
-      from += position % size.value() * stride.value();
-      position /= size.value();
-    }
-    return from;
-  });
-  return rewriter.replace(op, arith::constant, {permuted});
+  return rewriter.replace(op, arith::constant, {source.transposed(type, toSource.dimPositions())});
 }
 
 void fuseAll(Op root, const PassOptions &) {

@@ -12,6 +12,28 @@
 namespace shale::opt {
 namespace {
 
+/// Fails unless `top` is the same once it has been written and read again, in each form.
+void verifyRoundTrip(Op top) {
+  std::string text = toText(top), bytes;
+  // Both of the other forms fill in the bodies that custom syntax leaves out.
+  Mapping mapping;
+  Op copy = top.clone(mapping);
+  llvm::raw_string_ostream out(bytes);
+  writeBytecode(out, copy);
+  std::string generic = toText(copy, {.generic = true});
+  for (auto [name, form] :
+       {std::pair("text", &text), std::pair("generic form", &generic), std::pair("bytecode", &bytes)}) {
+    Context context;
+    context.allowsUnregisteredDialects = top.context().allowsUnregisteredDialects;
+    try {
+      if (toText(load(context, InputFile::copyOf(*form), name, {.implicitModule = false})) != text)
+        fail({}, "it differs");
+    } catch (const Error &error) {
+      top.fail("does not read back from its ", name, ": ", error.message);
+    }
+  }
+}
+
 class Driver {
 public:
   explicit Driver(Options &options) : options(options), input(InputFile::open(options.input)), out(options.output) {
@@ -63,8 +85,11 @@ private:
     if (options.expectations != Expectations::Ignored)
       errors = checkExpectations(context, context.addSource(inputName(options.input), part->bytes(), firstLine),
                                  errors.empty() ? nullptr : &errors[0], options.expectations);
-    for (const Error &error : errors)
+    for (Error &error : errors) {
+      if (options.hidesNotes)
+        error.notes.clear();
       command::report(context, error);
+    }
     return errors.empty();
   }
 
@@ -76,10 +101,14 @@ private:
         top = load(context, part, inputName(options.input), {!options.noImplicitModule, firstLine, &externals});
       });
     });
+    if (options.verifiesRoundTrip)
+      verifyRoundTrip(top);
+    if (options.printsPipeline)
+      llvm::errs() << concat(top.opName(), "(", options.pipeline.text(), ")\n");
     command::withProgress(options.pipeline.observer ? "" : "Running passes", [&] { options.pipeline.run(top); });
     timings.time("Output", [&] {
       if (options.emitsBytecode)
-        return writeBytecode(out, top, externals);
+        return writeBytecode(out, top, externals, !options.elidesResourceData);
       PrintOptions printing = options.print;
       printing.externals = externals;
       print(out, top, printing);

@@ -1,6 +1,7 @@
 // The table of shale-opt's flags, and the help that is made from it.
 #include "shale/tools/opt/Options.h"
 
+#include "shale/bytecode/Encoding.h"
 #include "shale/tools/common/Command.h"
 #include "shale/tools/opt/Reference.h"
 
@@ -30,6 +31,8 @@ template <PassFilter Options::*filter> void addPasses(Options &options, StringRe
     (options.*filter).names.push_back(name);
   }
 }
+
+void ignore(Options &, StringRef) {}
 
 void setExpectations(Options &options, StringRef mode) {
   if (!llvm::is_contained<StringRef>({"", "all", "only-expected", "lines"}, mode))
@@ -69,6 +72,13 @@ constexpr Flag flags[] = {
     {"o", " FILE", "Write to FILE, which is replaced only on success",
      [](Options &o, StringRef file) { o.output = file; }},
     {"emit-bytecode", "", "Write MLIR bytecode", turnOn<&Options::emitsBytecode>},
+    {"emit-bytecode-version", "=N", "",
+     [](Options &, StringRef version) {
+       if (count(version) != bytecode::Latest)
+         fail({}, "Shale writes only version ", unsigned(bytecode::Latest));
+     }},
+    {"elide-resource-data-from-bytecode", "", "... without the data of resources",
+     turnOn<&Options::elidesResourceData>},
     {"allow-unregistered-dialect", "", "Let other dialects' generic ops, types and attributes pass through",
      turnOn<&Options::allowsUnregistered>},
     {"no-implicit-module", "", "Do not wrap the input in a module", turnOn<&Options::noImplicitModule>},
@@ -80,10 +90,19 @@ constexpr Flag flags[] = {
      setExpectations},
     {"pass-pipeline", "=TEXT", "Run a pipeline such as 'builtin.module(func.func(cse),canonicalize)'", setPipeline},
     {"p", "=TEXT", "", setPipeline},
+    {"dump-pass-pipeline", "", "Print the pipeline to standard error", turnOn<&Options::printsPipeline>},
+    {"verify-roundtrip", "", "Check that the input reads back the same from text and from bytecode",
+     turnOn<&Options::verifiesRoundTrip>},
     {"verify-each", "", "Verify after each pass; on unless set to false", turnOn<&Options::verifiesEach>},
     {"mlir-print-op-generic", "", "Print every op in generic form", turnOn<&Options::print, &PrintOptions::generic>},
     {"mlir-print-debuginfo", "", "Print locations", turnOn<&Options::print, &PrintOptions::locations>},
     {"mlir-print-local-scope", "", "Print no aliases", turnOn<&Options::print, &PrintOptions::localScope>},
+    {"mlir-print-unique-ssa-ids", "", "Give no two values the same number",
+     turnOn<&Options::print, &PrintOptions::uniqueNames>},
+    {"mlir-print-skip-regions", "", "Print '{...}' for each region",
+     turnOn<&Options::print, &PrintOptions::skipsRegions>},
+    {"mlir-print-elementsattrs-with-hex-if-larger", "=N", "Print constants of more than N elements in hex; -1 for none",
+     [](Options &o, StringRef n) { o.print.listLimit = n == "-1" ? UINT64_MAX : count(n); }},
     {"mlir-elide-elementsattrs-if-larger", "=N", "Leave out constants of more than N elements",
      [](Options &o, StringRef n) { o.print.elementLimit = count(n); }},
     {"mlir-elide-resource-strings-if-larger", "=N", "Leave out resources of more than N characters",
@@ -98,6 +117,12 @@ constexpr Flag flags[] = {
     {"mlir-print-ir-module-scope", "", "... the whole module each time", turnOn<&Options::printsModule>},
     {"explain", "", "Say why --one-shot-bufferize makes each copy", turnOn<&Options::explains>},
     {"mlir-timing", "", "Report the time that reading, each pass and writing take", turnOn<&Options::timing>},
+    {"mlir-disable-diagnostic-notes", "", "Report errors without their notes", turnOn<&Options::hidesNotes>},
+    // These only adjust reports that Shale does not make, or makes in one way.
+    {"mlir-print-op-on-diagnostic", "", "", ignore},
+    {"mlir-print-stacktrace-on-diagnostic", "", "", ignore},
+    {"mlir-diagnostic-verbosity-level", "=LEVEL", "", ignore},
+    {"mlir-timing-display", "=MODE", "", ignore},
     {"mlir-disable-threading", "", "Use one thread; the output is the same", turnOn<&Options::noThreads>},
     {"load-dialect-plugin", "=FILE", "Load ops, types, attributes and passes from a shared object",
      [](Options &, StringRef) { fail({}, "only the commands shale-opt and shale load plugins"); }},

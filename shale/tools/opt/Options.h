@@ -21,7 +21,8 @@ struct Options {
   std::string input = "-";
   StringRef output = "-";
   bool allowsUnregistered = false, noImplicitModule = false, noThreads = false;
-  bool emitsBytecode = false, explains = false;
+  bool emitsBytecode = false, elidesResourceData = false, explains = false;
+  bool verifiesRoundTrip = false, printsPipeline = false, hidesNotes = false;
   /// Empty if the input is not split.
   StringRef splitMarker;
   StringRef outputMarker = "// -----";
