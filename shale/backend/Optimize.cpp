@@ -4,6 +4,7 @@
 
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
@@ -16,6 +17,20 @@ constexpr unsigned largestOptimized = 50000;
 
 constexpr StringRef cleanUp =
     "sroa,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),instsimplify,early-cse,simplifycfg";
+
+/// LLVM takes every loop to run 32 times, and so may spill a register tile's sums for the sake of the loops around it.
+void weighLoops(llvm::LoopInfo &loops) {
+  constexpr uint32_t manyTrips = 1000, fewTrips = 3;
+  for (llvm::Loop *loop : loops.getLoopsInPreorder()) {
+    if (!loop->isRotatedForm())
+      continue;
+    llvm::Instruction *branch = loop->getLoopLatch()->getTerminator();
+    SmallVector<uint32_t, 2> weights;
+    for (llvm::BasicBlock *next : llvm::successors(branch))
+      weights.push_back(next != loop->getHeader() ? 1 : loop->isInnermost() ? manyTrips : fewTrips);
+    llvm::setBranchWeights(*branch, weights, /*IsExpected=*/false);
+  }
+}
 
 } // namespace
 
@@ -47,6 +62,8 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       continue;
     if (function.hasFnAttribute(llvmir::kernelAttr) || function.getInstructionCount() > largestOptimized) {
       light.run(function, functionAnalyses);
+      if (function.hasFnAttribute(llvmir::kernelAttr))
+        weighLoops(functionAnalyses.getResult<llvm::LoopAnalysis>(function));
       function.addFnAttr(llvm::Attribute::NoInline);
       finished.insert(&function);
     } else {

@@ -1,5 +1,4 @@
-// Schedules a reduction whose results are computed a block at a time, in registers: its loop order, packing and
-// prefetching.
+// Schedules a reduction whose results are computed a block at a time, in registers: its loop order and packing.
 #include "shale/plan/Constants.h"
 #include "shale/plan/Scheduler.h"
 
@@ -45,21 +44,9 @@ void Scheduler::scheduleBlocks(Expr reduction) {
   if (nest.lane && block > 2 && operationsCost(value) * double(block) > longEpilogue)
     stageBlock(scheduled);
   else
-    innermost = {store(nest.place, value)};
+    innermost.push_back(store(nest.place, value));
   if (reduction.uses(nest.lane) && isContraction(reduction))
     prefetchEpilogue();
-}
-
-/// The block's results, and what is added to them, can come from other caches while their sums are computed.
-void Scheduler::prefetchEpilogue() {
-  Exprs accesses =
-      collect({nest.place, nest.value}, [](Expr part) { return part.is(Kind::Read) || part.is(Kind::Reduce); });
-  for (Expr access : accesses)
-    if (access.is(Kind::Read) && access[0].is(Kind::Buffer) && isContiguous(access, nest.lane) &&
-        !access[1]->readsMemory && !(setOf(nest.vars) & ~access->free) &&
-        estimate(graph.count(access[0].tensor())) * double(storageBytes(access->type)) > double(target.firstCacheBytes))
-      innermost.insert(innermost.begin(),
-                       pool.intern({Kind::Prefetch, {}, {access[0], access[1]}, access == nest.place}));
 }
 
 /// Between slices the sums wait in the result, which must be of their type, and be no other task's or operand's.
@@ -131,7 +118,7 @@ Expr Scheduler::packOperands(Expr reduction) {
     reduction = substitute(reduction, operand, packed);
   }
   orderAroundPanels(reduction, isResident ? parallel : outside);
-  return isResident || upcoming.size() != 1 ? reduction : withPrefetches(reduction, upcoming[0]);
+  return isResident || upcoming.size() != 1 ? reduction : prefetchPanel(reduction, upcoming[0]);
 }
 
 /// Puts the loops over `outside` around that over panels, and the others inside it, in the order of the rows in
@@ -154,46 +141,6 @@ void Scheduler::orderAroundPanels(Expr reduction, VarSet outside) {
   }
   if (slice)
     order.insert(rows, slice);
-}
-
-/// The first element, in the same row, of the panel that will be used after this one.
-Expr Scheduler::nextPanel(Expr operand, Expr packed) {
-  Expr lane = nest.lane, origin = originOf(lane), panels = slice ? quotient(slice + 1, slice.extent()) : pool.index(1);
-  Exprs from{lane, origin}, to(2, origin + panels * tileOf(lane).step());
-  if (slice) {
-    from.push_back(slice);
-    to.push_back(slice + 1 - panels * slice.extent());
-  }
-  // The extent of a slice must stay that of this one.
-  for (Expr var : collect(operand, Kind::Var)) {
-    from.push_back(var);
-    to.push_back(var);
-  }
-  return substitute(operand[0].is(Kind::Table) ? packed : operand, from, to);
-}
-
-/// Has each block of rows fetch its share of the next panel, so that memory is busy while the arithmetic is.
-Expr Scheduler::withPrefetches(Expr reduction, Expr upcoming) {
-  constexpr int64_t lineBytes = 64;
-  Expr block = pool.index(0), blocks = pool.index(1);
-  for (Expr var : ArrayRef(order).drop_front(llvm::find(order, slice ? slice : nest.lane) - order.begin() + 1)) {
-    Expr step = pool.index(tileOf(var).step()), count = ceilQuotient(var.extent(), step);
-    block = block * count + quotient(originOf(var), step);
-    blocks = blocks * count;
-  }
-  if (blocks.known() == 1 || reduction.updates().size() != 1)
-    return reduction;
-  blocks = maximum(blocks, pool.index(1));
-  int64_t width = tileOf(nest.lane).step(),
-          line = std::max<int64_t>(lineBytes / int64_t(storageBytes(upcoming->type)), 1);
-  int64_t lines = llvm::divideCeil(width, line);
-  Expr first = upcoming[1] + quotient(block * lines, blocks) * line;
-  Expr update = reduction.updates()[0];
-  for (int64_t i = 0; i < std::ceil(double(lines) / estimate(blocks)); ++i) {
-    Expr prefetch = pool.intern({Kind::Prefetch, {}, {upcoming[0], first + i * line}});
-    update = pool.intern({Kind::After, update->type, {prefetch, update}});
-  }
-  return reduce(reduction.vars(), reduction.inits(), update);
 }
 
 /// How many register blocks read each element of an operand.
@@ -273,15 +220,19 @@ void Scheduler::stageBlock(Expr reduction) {
   Expr block = scratch(reduction->type, pool.index(count));
   Expr element = substitute(substitute(value, reduction, read(block, readBack)), tiled, shifted);
   // A short chain keeps what belongs to a column in registers. A long one needs others to run beside it.
-  Tile columns{1, nest.lanes};
-  Expr column = inner.back(), statement = store(substitute(nest.place, tiled, shifted), element);
-  if (operationsCost(value) >= longChain)
-    columns.unroll = std::min<uint16_t>(tileOf(nest.lane).unroll, target.vectorRegisters / 8);
-  else
+  Tiles around;
+  Tile &columns = around[inner.back()->number] = {1, nest.lanes};
+  Expr statement = store(substitute(nest.place, tiled, shifted), element);
+  if (operationsCost(value) >= longChain) {
+    columns.unroll = std::min(tileOf(nest.lane).unroll, chainsAtOnce);
+    if (uint16_t rows = chainsAtOnce / columns.unroll; inner.size() > 1 && tiled.end()[-2].extent().known())
+      around[inner.end()[-2]->number].unroll = rows;
+  } else {
     std::rotate(inner.begin(), inner.end() - 1, inner.end());
+  }
   for (Expr var : llvm::reverse(inner))
-    statement = loop(var, var == column ? columns : Tile(), statement);
-  innermost = {store(read(block, written), reduction), statement};
+    statement = loop(var, around[var->number], statement);
+  innermost.append({store(read(block, written), reduction), statement});
 }
 
 } // namespace shale::plan

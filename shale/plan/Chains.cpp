@@ -9,8 +9,9 @@ namespace {
 
 // In cycles of one core.
 constexpr double barrierCost = 3000, blockCost = 400;
-/// For each byte that is written and later read: by another core, from the third cache, and from main memory.
-constexpr double sharingCost = 0.02, thirdCacheCost = 0.08, memoryCost = 0.2;
+/// For each byte that is written and later read: by another core, which may share no cache with this one; from the
+/// third cache; and from main memory.
+constexpr double sharingCost = 0.1, thirdCacheCost = 0.08, memoryCost = 0.2;
 /// For each byte of an operand that a further block reads again from the second cache, or fetches or packs again.
 constexpr double rereadCost = 0.01, repackCost = 0.05;
 /// Longer chains would seldom be equal, and so each need compiling.
@@ -51,7 +52,6 @@ public:
     Cut best;
     auto consider = [&](Cut cut) {
       cut.gain = gainOf(cut);
-
       best = cut.gain > best.gain ? cut : best;
     };
     Expr slabs = pool.index(1);
@@ -152,7 +152,8 @@ private:
     Expr inBlock = exactQuotient(graph.count(between[0].tensor()), cut.extent ? cut.slabs * cut.extent : cut.slabs);
     bool isOfStaticSize = inBlock && inBlock.known();
     double held = bytes / blocks * (isOfStaticSize ? 1 : largerThanTypical);
-    double gain = bytes * (sharingCost + spillCost(bytes / cores) - spillCost(held)) - blocks * blockCost;
+    double gain =
+        bytes * ((cores > 1 ? sharingCost : 0) + spillCost(bytes / cores) - spillCost(held)) - blocks * blockCost;
     for (auto [nest, vars] : llvm::zip(nests, leading)) {
       std::optional<Exprs> from = cutVars(vars, cut);
       if (!from || !canCut(nest, *from, cut))

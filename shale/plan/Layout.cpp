@@ -206,7 +206,7 @@ private:
     if (broadcastsWeights(nest))
       score *= unpackedWeightsPenalty;
     if (lane && lane != kernel.vars.back())
-      score *= followsInput(nest) ? reorderingPenalty : needlessReorderingPenalty;
+      score *= followsInput(nest) || !owner.strides.empty() ? reorderingPenalty : needlessReorderingPenalty;
     return candidate;
   }
 

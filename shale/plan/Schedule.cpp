@@ -95,7 +95,7 @@ void Scheduler::tileMap(ArrayRef<Expr> vars, Expr lane, Expr element) {
     return;
   constexpr double worthUnrolling = 8 * shortestTask;
   bool unrolls = rowsAtOnce == 1 && operationsCost(element) >= longChain && nest.cycles > worthUnrolling;
-  tileOf(lane).unroll = unrolls ? target.vectorRegisters / 8 : 1;
+  tileOf(lane).unroll = unrolls ? chainsAtOnce : 1;
   for (Expr read : collect(element, Kind::Read))
     if (Expr other = transposedVar(read, lane, vars)) {
       tileOf(lane).unroll = 1;

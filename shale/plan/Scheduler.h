@@ -8,6 +8,7 @@ namespace shale::plan {
 
 /// A chain of operations that costs this much needs independent ones beside it to hide its latency.
 inline constexpr double longChain = 8;
+inline constexpr uint16_t chainsAtOnce = 4;
 /// A row of up to this many vectors is short.
 inline constexpr int64_t shortRowVectors = 12;
 
@@ -44,14 +45,16 @@ private:
   Expr inSlices(Expr reduction);
   Expr packOperands(Expr reduction);
   void orderAroundPanels(Expr reduction, VarSet outside);
-  Expr nextPanel(Expr operand, Expr packed);
-  Expr withPrefetches(Expr reduction, Expr upcoming);
   double blocksUsing(Expr operand);
   bool isWorthPacking(Expr operand, double bytes);
   Expr inPanels(Expr operand, int64_t width);
   Expr inScratch(Expr operand, ArrayRef<Expr> summed, int64_t width);
   void stageBlock(Expr reduction);
+
+  // Prefetch.cpp.
   void prefetchEpilogue();
+  Expr nextPanel(Expr operand, Expr packed);
+  Expr prefetchPanel(Expr reduction, Expr upcoming);
 
   // Tasks.cpp.
   Expr tasksWanted();
