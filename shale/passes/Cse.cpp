@@ -26,6 +26,13 @@ public:
     return nullptr;
   }
 
+  bool contains(uint64_t hash) const {
+    for (uint32_t at = buckets[hash & (buckets.size() - 1)]; at; at = entries[at - 1].next)
+      if (entries[at - 1].hash == hash)
+        return true;
+    return false;
+  }
+
   void add(uint64_t hash, Op op, uint32_t writes) {
     entries.push_back({hash, op, writes, 0});
     size_t first = entries.size() - 1;
@@ -49,6 +56,19 @@ private:
   SmallVector<Entry, 64> entries;
   SmallVector<uint32_t, 256> buckets = SmallVector<uint32_t, 256>(256);
 };
+
+/// Hashes the ops inside `op`, and what they use from outside it.
+uint64_t hashContents(Op op) {
+  llvm::hash_code hash = 0;
+  op.walkPreorder([&](Op inner) {
+    size_t captured = 0; // A sum, since operands may commute.
+    for (Value operand : inner.operands())
+      captured += op.encloses(operand) ? 0 : size_t(llvm::hash_value(operand.data()));
+    hash = llvm::hash_combine(hash, hashForm(inner), captured);
+    return inner.def().buildBody ? Walk::SkipRegions : Walk::Continue;
+  });
+  return hash;
+}
 
 class Eliminator {
 public:
@@ -108,6 +128,9 @@ private:
 
       uint64_t hash = hashWithOperands(op);
       const KnownOps::Entry *earlier = known.find(hash, op);
+      // Ops that differ only inside their regions would otherwise all be compared with one another.
+      if (!earlier && !op.regions().empty() && known.contains(hash))
+        earlier = known.find(hash = hashContents(op), op);
       if (earlier && (!reads || (earlier->op.block() == &block && earlier->writes == writes)))
         replace(op, earlier->op);
       else

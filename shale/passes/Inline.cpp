@@ -80,13 +80,16 @@ bool staysAffine(func::Call call, const Function &callee) {
   });
 }
 
+/// Whether it can take the place of a call without splitting the caller's block.
+bool runsStraightThrough(const Region &body) { return body.hasOneBlock() && body.front().back().is(func::return_); }
+
 bool fits(func::Call call, const Function &callee) {
   Op parent = call.parent();
   if (parent.has(FunctionLike))
     return true;
   if (parent.has(Unregistered) || parent.def().dialect() == "vector" || parent.has(NoTerminator))
     return false;
-  if (!callee.op.body().hasOneBlock() && !parent.is(scf::executeRegion))
+  if (!runsStraightThrough(callee.op.body()) && !parent.is(scf::executeRegion))
     return false;
   return parent.def().dialect() == "affine" ? staysAffine(call, callee) : !callee.hasAffineOps;
 }
@@ -95,7 +98,7 @@ bool fits(func::Call call, const Function &callee) {
 void splice(func::Call call, Region &body) {
   Rewriter rewriter(call);
   Block &entry = body.front();
-  if (body.hasOneBlock() && entry.back().is(func::return_)) {
+  if (runsStraightThrough(body)) {
     rewriter.replace(call, rewriter.inlineBody(entry, call, call.arguments()));
     return;
   }

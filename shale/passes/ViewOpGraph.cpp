@@ -7,15 +7,19 @@ namespace {
 class GraphWriter {
 public:
   GraphWriter(const PassOptions &options)
-      : longestLabel(options.integer("max-label-len")), showsAttrs(options.flag("print-attrs")) {}
+      : longestLabel(options.integer("max-label-len")), showsAttrs(options.flag("print-attrs")),
+        showsTypes(options.flag("print-result-types")), showsUses(options.flag("print-data-flow-edges")),
+        showsOrder(options.flag("print-control-flow-edges")) {}
 
   std::string write(Op root) {
     out << "digraph G {\n  node [shape=box, style=rounded];\n";
     writeOp(root);
     root.walk([&](Op op) {
-      for (Value operand : op.operands())
+      for (Value operand : showsUses ? op.operands() : Values())
         out << "  n" << numberOf(operand) << " -> n" << numberOf(op.id()) << " [label=\""
-            << label(concat(operand.type())) << "\"];\n";
+            << (showsTypes ? label(concat(operand.type())) : "") << "\"];\n";
+      if (showsOrder && op != root && op.next())
+        out << "  n" << numberOf(op.id()) << " -> n" << numberOf(op.next().id()) << " [style=dashed];\n";
       for (Edge &edge : op.edges())
         if (!edge.target->empty())
           out << "  n" << numberOf(op.id()) << " -> n" << numberOf(edge.target->front().id()) << " [style=dashed];\n";
@@ -65,7 +69,7 @@ private:
   }
 
   size_t longestLabel;
-  bool showsAttrs;
+  bool showsAttrs, showsTypes, showsUses, showsOrder;
   std::string text;
   llvm::raw_string_ostream out{text};
   DenseMap<uint32_t, unsigned> numbers;
@@ -73,10 +77,13 @@ private:
 
 const PassDef
     viewOpGraph({.name = "view-op-graph",
-                 .summary = "Writes the ops and the types that flow between them to standard error, for Graphviz",
+                 .summary = "Write the ops and the types that flow between them to standard error, for Graphviz",
                  .scope = PassScope::Whole,
                  .options = {{"max-label-len", "Where each line of a label is cut", "60"},
-                             {"print-attrs", "Show attributes", "true"}},
+                             {"print-attrs", "Show attributes", "true"},
+                             {"print-result-types", "Label edges with types", "true"},
+                             {"print-data-flow-edges", "Join each value to its users", "true"},
+                             {"print-control-flow-edges", "Join each op to the next", "false"}},
                  .run = [](Op root, const PassOptions &options) { llvm::errs() << GraphWriter(options).write(root); }});
 
 } // namespace

@@ -73,7 +73,14 @@ int64_t PassOptions::integer(StringRef name) const { return std::stoll(text(name
 
 SmallVector<StringRef> PassOptions::list(StringRef name) const {
   SmallVector<StringRef> entries;
-  text(name).split(entries, ',', -1, false);
+  for (StringRef rest = text(name); !rest.empty(); rest.consume_front(",")) {
+    size_t end = 0;
+    for (int depth = 0; end < rest.size() && (depth > 0 || rest[end] != ','); ++end)
+      depth += (rest[end] == '(' || rest[end] == '{') - (rest[end] == ')' || rest[end] == '}');
+    if (StringRef entry = rest.take_front(end).trim(); !entry.empty())
+      entries.push_back(entry);
+    rest = rest.drop_front(end);
+  }
   return entries;
 }
 

@@ -110,7 +110,7 @@ void Pipeline::run(ArrayRef<Step> sequence, Op op) const {
     if (step.pass) {
       auto runLocal = [&](Op function) {
         for (const Step &each : local) {
-          each.pass->run(function, *each.options);
+          locatingErrors(function.location(), [&] { each.pass->run(function, *each.options); });
           if (verifiesEach)
             verifyChanges(function);
         }
@@ -118,7 +118,7 @@ void Pipeline::run(ArrayRef<Step> sequence, Op op) const {
       auto runPasses = [&] {
         if (!local.empty())
           return forEachFunction(op, runLocal);
-        step.pass->run(op, *step.options);
+        locatingErrors(op.location(), [&] { step.pass->run(op, *step.options); });
         if (verifiesEach && !op.data()->isVerified)
           verify(op);
       };

@@ -1,5 +1,15 @@
 // RUN: shale-opt %s --cse --symbol-dce | FileCheck %s
 
+// CHECK-LABEL: @differ_only_inside
+// CHECK: return %generated, %generated_0, %generated_0, %generated :
+func.func @differ_only_inside(%x: i32, %y: i32) -> (tensor<i32>, tensor<i32>, tensor<i32>, tensor<i32>) {
+  %0 = tensor.generate { tensor.yield %x : i32 } : tensor<i32>
+  %1 = tensor.generate { tensor.yield %y : i32 } : tensor<i32>
+  %2 = tensor.generate { tensor.yield %y : i32 } : tensor<i32>
+  %3 = tensor.generate { tensor.yield %x : i32 } : tensor<i32>
+  return %0, %1, %2, %3 : tensor<i32>, tensor<i32>, tensor<i32>, tensor<i32>
+}
+
 // CHECK-LABEL: @commutes
 // CHECK-NEXT: %0 = arith.addi
 // CHECK-NEXT: %1 = arith.subi %arg0, %arg1

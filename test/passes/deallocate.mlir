@@ -42,3 +42,27 @@ func.func @freed_by_hand(%x: f32) -> f32 {
   memref.dealloc %buffer : memref<f32>
   return %y : f32
 }
+
+// CHECK-LABEL: @frees_a_view
+// CHECK: memref.dealloc
+func.func private @frees_a_view(%buffer: memref<?xf32>) {
+  %view = memref.cast %buffer : memref<?xf32> to memref<2xf32>
+  memref.dealloc %view : memref<2xf32>
+  return
+}
+
+// CHECK-LABEL: @passes_on
+func.func private @passes_on(%kept: memref<f32>, %buffer: memref<?xf32>) {
+  call @frees_a_view(%buffer) : (memref<?xf32>) -> ()
+  return
+}
+
+// CHECK-LABEL: @freed_by_a_callee
+// CHECK: memref.dealloc %{{.*}} : memref<f32>
+func.func @freed_by_a_callee() {
+  %two = arith.constant 2 : index
+  %kept = memref.alloc() : memref<f32>
+  %buffer = memref.alloc(%two) : memref<?xf32>
+  call @passes_on(%kept, %buffer) : (memref<f32>, memref<?xf32>) -> ()
+  return
+}

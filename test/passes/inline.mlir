@@ -45,3 +45,14 @@ func.func @stays() {
   call @kept() : () -> ()
   return
 }
+
+func.func private @never_returns() { ub.unreachable }
+
+// CHECK-LABEL: @needs_its_yield
+// CHECK: call @never_returns
+func.func @needs_its_yield(%c: i1) {
+  scf.if %c {
+    func.call @never_returns() : () -> ()
+  }
+  return
+}

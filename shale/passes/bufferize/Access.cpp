@@ -122,6 +122,15 @@ Uses destinations(Op op) {
   return op.has(Loop) || !op.def().inits ? op.operandUses().take_back(op.numResults()) : op.def().inits(op);
 }
 
+SmallVector<Op, 2> exitsOf(Op op) {
+  SmallVector<Op, 2> exits;
+  for (Region *region : op.regions())
+    for (Block &block : region->blocks())
+      if (usualRoleOf(block.back()) == Role::Passes)
+        exits.push_back(block.back());
+  return exits;
+}
+
 std::optional<shaped::Window> insertedWindow(Use &use) {
   auto insert = use.user().as<tensor::InsertSlice>();
   return insert && use.index() == 1 ? std::optional(insert.window()) : std::nullopt;

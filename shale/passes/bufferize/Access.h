@@ -69,6 +69,8 @@ bool updatesInPlace(Op op);
 /// The operands that an op which Updates or Iterates turns into its results.
 Uses destinations(Op op);
 
+/// The terminators that give an op which Chooses its results.
+SmallVector<Op, 2> exitsOf(Op op);
 /// The window of its tensor that an insert_slice or parallel_insert_slice writes through this use.
 std::optional<shaped::Window> insertedWindow(Use &use);
 

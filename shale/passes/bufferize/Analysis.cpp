@@ -1,44 +1,19 @@
-// Decides which writes happen in place.
-//
-// Ops are numbered in program order and visited once. Tensors that may share a buffer form a class, which keeps the
-// reads of its members that are still to come. A write is in place unless one of those would see it.
+// Follows tensors through ops, regions and calls, in program order, and has each write placed on the way.
 #include "shale/dialect/affine/Ops.h"
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/bufferization/Ops.h"
 #include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/tensor/Ops.h"
-#include "shale/ir/Dominance.h"
-#include "shale/passes/bufferize/Aliases.h"
+#include "shale/passes/bufferize/Writes.h"
 
 namespace shale::bufferize {
 namespace {
 
-/// A write gives up and copies after passing over this many harmless reads, or this many levels of views.
-constexpr unsigned searchLimit = 256;
-constexpr size_t sparesTried = 4;
-
-/// A write, and the tensor that results from it.
-using Writer = std::pair<Use *, Tensor>;
-
-struct Span {
-  unsigned start = 0, end = 0;
-  bool contains(unsigned time) const { return start <= time && time <= end; }
-};
-
-bool isWithin(const Place *place, const Place *whole, function_ref<bool(const shaped::Window &)> test) {
-  for (unsigned depth = 0; place && depth < searchLimit; place = place->whole, ++depth)
-    if (place->whole == whole)
-      return place->slice && test(place->slice.window());
-  return false;
-}
-
-class Analysis : Aliases {
+class Analysis : Writes {
 public:
-  Analysis(Op root, Program &program) : root(root), program(program) {}
+  using Writes::Writes;
 
   Plan run() {
-    number(root);
-    findReadViews();
     if (root.is(func::func) && program.options.convertsSignatures)
       defineArguments(func::Func(root));
     for (Region *region : root.regions())
@@ -46,200 +21,10 @@ public:
     if (root.is(func::func) && program.options.convertsSignatures)
       program.summaries.find(root)->second =
           summarize(func::Func(root), *this, [&](Value argument) { return isRead(argument); });
-    for (const auto &writers : llvm::make_second_range(sharedHomes))
-      share(writers);
-    return std::move(plan);
+    return finish();
   }
 
 private:
-  static SmallVector<Block *> blocksInOrder(Region &region) {
-    return region.hasOneBlock() ? SmallVector<Block *>{&region.front()} : reversePostorder(region);
-  }
-
-  void number(Op op) {
-    spans[op].start = ++now;
-    for (Region *region : op.regions())
-      for (Block *block : blocksInOrder(*region))
-        for (Op inner : block->ops())
-          number(inner);
-    spans[op].end = op.regions().empty() ? now : ++now;
-    if (program.roleOf(op) == Role::Views)
-      views.push_back(op);
-  }
-
-  bool isRead(Use &use) {
-    bool isViewed = use.index() == 0 && program.roleOf(use.user()) == Role::Views;
-    return isViewed ? isViewRead[use.user()] : program.reads(use);
-  }
-
-  bool isRead(Value value) {
-    return llvm::any_of(value.uses(), [&](Use &use) { return isRead(use); });
-  }
-
-  void findReadViews() {
-    for (Op view : llvm::reverse(views))
-      isViewRead[view] = isRead(view.result());
-  }
-
-  void define(Value value, const Tensor &tensor) {
-    tensors[value] = tensor;
-    AliasClass &aliases = classOf(tensor);
-    for (Use &use : value.uses()) {
-      Read read{spans[use.user()].start, &use, false};
-      for (Op around = use.user(); around.parentRegion() != value.region();)
-        if (around = around.parent(); program.roleOf(around) != Role::Chooses && !around.is(scf::inParallel))
-          read = {spans[around].end, &use, true};
-      if (program.roleOf(use.user()) != Role::Measures)
-        aliases.lastUse = std::max({aliases.lastUse, read.time, spans[use.user()].end});
-      if (!tensor.isUndefined && isRead(use))
-        aliases.reads.push_back(read);
-    }
-  }
-
-  bool isHarmless(const Read &read, Use &write, const Place *written) {
-    auto spansRead = [&](Span span) { return span.contains(read.time); };
-    if (llvm::any_of(otherBranches, spansRead))
-      return true;
-    if (read.repeats)
-      return false;
-    const Place *place = tensors[read.use->get()].place;
-    if (read.use == &write ||
-        (read.use->user() == write.user() && place == written && worksElementByElement(*read.use, write)))
-      return true;
-    // An insertion does not read what it replaces.
-    if (std::optional<shaped::Window> replaced = insertedWindow(*read.use))
-      return isWithin(written, place, [&](const shaped::Window &window) { return window.provablyEquals(*replaced); });
-
-    auto slice = read.use->user().as(tensor::extractSlice);
-    if (!slice && !place->slice)
-      return false;
-    const Place *whole = slice ? place : place->whole;
-    auto isApart = [&](const shaped::Window &window) {
-      return window.isDisjointFrom((slice ? slice : place->slice).window());
-    };
-    std::optional<shaped::Window> inserted = insertedWindow(write);
-    return inserted && written == whole ? isApart(*inserted) : isWithin(written, whole, isApart);
-  }
-
-  /// Whether an insertion's source already is where it would go.
-  bool isInPlaceAlready(Use &write, const Place *written) {
-    std::optional<shaped::Window> window = insertedWindow(write);
-    const Place *source = window ? tensorOf(write.user().operand(0)).place : nullptr;
-    return source && source->whole == written && source->slice && source->slice.window().provablyEquals(*window);
-  }
-
-  /// Why the write cannot be in place, if it cannot.
-  std::optional<Note> findObstacle(Use &write, const Tensor &tensor) {
-    AliasClass &aliases = classOf(tensor);
-    if (program.options.copiesBeforeWrites)
-      return Note{{}, "copy-before-write is set"};
-    if (!aliases.isWritable)
-      return Note{write.get().location(), "its buffer may be a constant's, or not ours to change"};
-    if (tensor.privateSince < sharedBefore)
-      return Note{write.get().location(), "its buffer is shared with other iterations"};
-    if (aliases.claim && aliases.claim->user() == write.user())
-      return Note{{}, concat("operand ", aliases.claim->index(), " is written to the same buffer")};
-    if (isInPlaceAlready(write, tensor.place))
-      return std::nullopt;
-    unsigned passed = 0;
-    for (size_t index = aliases.reads.size(); index-- > 0;) {
-      Read read = aliases.reads[index];
-      if (read.time < now) {
-        std::swap(aliases.reads[index], aliases.reads.back());
-        aliases.reads.pop_back();
-      } else if (++passed > searchLimit || !isHarmless(read, write, tensor.place)) {
-        return Note{read.use->user().location(), read.repeats ? "each iteration needs the old contents here"
-                                                              : "the old contents are still needed here"};
-      }
-    }
-    return std::nullopt;
-  }
-
-  Tensor giveNewBuffer(Use &use, const Tensor &tensor, const Note &reason) {
-    bool copies = !tensor.isUndefined && program.reads(use);
-    plan.fresh[&use] = copies ? Plan::Fresh::Copy : Plan::Fresh::Uninitialized;
-    if (copies && program.options.explain)
-      program.options.explain(use.user().error("works on a copy of ", use.get()).note(reason.location, reason.message));
-    return newBuffer();
-  }
-
-  /// A buffer that stood in for the same tensor before, and whose contents are no longer needed.
-  std::optional<Tensor> findSpare(Use &use) {
-    for (const auto &[earlier, tensor] : llvm::reverse(ArrayRef(standIns[use.get()]).take_back(sparesTried))) {
-      if (earlier->user().block()->ancestorOf(use.user()) && !findObstacle(use, tensor)) {
-        plan.reused[&use] = earlier;
-        return tensor;
-      }
-    }
-    return std::nullopt;
-  }
-
-  /// Whether a tensor without contents is only a home for several results, all made in its own block.
-  bool isSharedHome(Value value) {
-    unsigned writes = 0;
-    for (Use &use : value.uses()) {
-      Role role = program.roleOf(use.user());
-      if (role != Role::Measures &&
-          (role != Role::Updates || !program.writes(use) || use.user().block() != value.block()))
-        return false;
-      writes += role == Role::Updates;
-    }
-    return writes > 1 && !program.options.copiesBeforeWrites;
-  }
-
-  /// Whether the op of `later` is at most the last to use `tensor`, and finishes with each element before writing it.
-  bool endsBy(const Tensor &tensor, Use &later) {
-    AliasClass &aliases = classOf(tensor);
-    return aliases.isWritable && aliases.lastUse <= spans[later.user()].end &&
-           llvm::all_of(later.user().operandUses(),
-                        [&](Use &read) {
-                          const Tensor &other = tensors[read.get()];
-                          return !other.aliases || &classOf(other) != &aliases ||
-                                 (other.place == tensor.place && !program.writes(read) &&
-                                  worksElementByElement(read, later));
-                        }) &&
-           (later.user().regions().empty() || !capturesFrom(later.user(), aliases));
-  }
-
-  bool capturesFrom(Op op, AliasClass &aliases) {
-    return !op.walkPreorder([&](Op inner) {
-      auto isMember = [&](Value value) { return tensors[value].aliases && &classOf(tensors[value]) == &aliases; };
-      return inner != op && llvm::any_of(inner.operands(), isMember) ? Walk::Stop : Walk::Continue;
-    });
-  }
-
-  /// Each writer to a shared home was taken to have a buffer of its own. From the last back, as in MLIR, each whose
-  /// result is finished with in time gets the home instead.
-  void share(ArrayRef<Writer> writers) {
-    Use *next = nullptr;
-    for (const auto &[use, tensor] : llvm::reverse(writers)) {
-      if (!next || (next->user() != use->user() && endsBy(tensor, *next)))
-        next = use;
-      else
-        plan.fresh[use] = Plan::Fresh::Uninitialized;
-    }
-  }
-
-  /// The tensor that results from writing through this operand.
-  Tensor write(Use &use) {
-    Tensor tensor = tensorOf(use.get());
-    if (auto home = sharedHomes.find(use.get()); home != sharedHomes.end()) {
-      tensor = newBuffer();
-      // Of one op's operands, the first has the best claim.
-      auto *later = llvm::partition_point(home->second, [&](const Writer &w) { return w.first->user() != use.user(); });
-      home->second.insert(later, {&use, tensor});
-    } else if (std::optional<Note> obstacle = findObstacle(use, tensor)) {
-      std::optional<Tensor> spare = tensor.isUndefined || !program.reads(use) ? findSpare(use) : std::nullopt;
-      tensor = spare ? *spare : giveNewBuffer(use, tensor, *obstacle);
-      if (!spare)
-        standIns[use.get()].emplace_back(&use, tensor);
-    }
-    classOf(tensor).isWritten = true;
-    classOf(tensor).claim = &use;
-    tensor.isUndefined = false;
-    return tensor;
-  }
-
   /// One for each operand: what the op sees there, after any write. Other types get an empty entry.
   SmallVector<Tensor, 4> takeOperands(Op op) {
     SmallVector<Tensor, 4> taken(op.numOperands());
@@ -296,8 +81,8 @@ private:
       Tensor tensor = newBuffer();
       tensor.isUndefined =
           op.is(tensor::empty) || (op.is(bufferization::allocTensor) && !bufferization::AllocTensor(op).copy());
-      if (tensor.isUndefined && isSharedHome(op.result()))
-        sharedHomes.try_emplace(op.result());
+      if (tensor.isUndefined)
+        noteEmpty(op.result());
       return define(op.result(), tensor);
     }
     case Role::Views: {
@@ -354,17 +139,14 @@ private:
   void visitChoice(Op op, ArrayRef<Tensor> operands) {
     if (op.is(arith::select))
       return define(op.result(), either(operands[1], operands[2]));
-    SmallVector<Op, 2> exits;
     for (Region *region : op.regions()) {
       if (region->empty())
         continue;
       otherBranches.push_back({spans[region->back().back()].end + 1, region->hasOneBlock() ? spans[op].end - 1 : 0});
       visit(*region);
       otherBranches.pop_back();
-      for (Block &block : region->blocks())
-        if (block.back().edges().empty())
-          exits.push_back(block.back());
     }
+    SmallVector<Op, 2> exits = exitsOf(op);
     for (Value result : op.results()) {
       if (!isTensor(result) || exits.empty())
         continue;
@@ -458,19 +240,6 @@ private:
       define(argument, foreignBuffer(!stated || stated.unsignedValue() != 0, isDense));
     }
   }
-
-  Op root;
-  Program &program;
-  Plan plan;
-  /// Buffers from before this time are shared with iterations that may run at once or in any order.
-  unsigned sharedBefore = 0;
-  /// The later branches of the conditionals around the current op.
-  SmallVector<Span> otherBranches;
-  SideTable<Span> spans;
-  SideTable<bool> isViewRead;
-  /// For a tensor, the writes to it that were given a buffer of their own.
-  DenseMap<Value, SmallVector<Writer, 1>> standIns, sharedHomes;
-  std::vector<Op> views;
 };
 
 } // namespace

@@ -145,7 +145,7 @@ private:
       retype(root, [&](Type type) { return withBuffers(type); });
     for (auto &[op, scope] : scopes)
       if (auto function = op.as(func::func))
-        beginSignature(function);
+        locatingErrors(op.location(), [&] { beginSignature(function); });
   }
 
   /// Gives the function a signature and a summary that hold whatever its body does.
@@ -235,6 +235,7 @@ void runPass(Op root, const PassOptions &given) {
                   .unknown = layoutsNamed(given.text("unknown-type-conversion")),
                   .allowsUnknownOps = given.flag("allow-unknown-ops"),
                   .copiesBeforeWrites = given.flag("copy-before-write"),
+                  .copyingFunctions = given.list("no-analysis-func-filter"),
                   .dialects = given.list("dialect-filter"),
                   .alignment = given.integer("buffer-alignment"),
                   .deallocates = given.flag("deallocate")};
@@ -263,6 +264,7 @@ const PassDef pass({
                 {"analysis-heuristic", "Accepted; the analysis always runs in program order", ""},
                 {"check-parallel-regions", "Accepted; parallel regions are always checked", "true"},
                 {"copy-before-write", "Never write in place", "false"},
+                {"no-analysis-func-filter", "The same in only these functions", ""},
                 {"dialect-filter", "Convert only these dialects' ops", ""},
                 {"buffer-alignment", "The alignment of new buffers, in bytes", "64"},
                 {"deallocate", "Also free the buffers that stand for tensors", "false"},

@@ -15,6 +15,8 @@ struct Options {
   Layouts unknown = Layouts::Dynamic;
   bool allowsUnknownOps = false;
   bool copiesBeforeWrites = false;
+  /// The names of the functions for which that holds in any case.
+  SmallVector<StringRef> copyingFunctions;
   /// If not empty, ops of other dialects stay as they are.
   SmallVector<StringRef> dialects;
   int64_t alignment = 64;
@@ -39,7 +41,10 @@ struct Managed {
 
 /// Frees each allocation after its last use, unless the function frees it itself or stores it away. A caller owns
 /// every buffer that it gets back, so a function returns a copy of one that it does not own.
-void deallocate(func::Func function, const Managed *managed = nullptr);
+/// `givenAway` has the operands of calls that do either for it.
+void deallocate(func::Func function, const Managed *managed, const DenseSet<const Use *> &givenAway = {});
+/// Whether the op frees this buffer, or stores it in memory.
+bool takesOver(Use &use);
 
 /// A buffer with the sizes of the unranked `like`, as a view of the one that `allocateFlat` makes.
 Value allocateUnranked(Builder &builder, Value like, function_ref<Value(Value count)> allocateFlat);

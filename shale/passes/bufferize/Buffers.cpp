@@ -15,6 +15,8 @@ namespace shale::bufferize {
 
 Value Globals::get(Builder &builder, Attr value, MemRefType type, int64_t alignment) {
   Op table = builder.position().enclosing(SymbolTable);
+  if (!table)
+    fail(builder.location, "this constant needs a global, but is in no module");
   if (scanned.insert(table).second)
     for (Op op : table.entryBlock().ops())
       if (auto global = op.as(memref::global);

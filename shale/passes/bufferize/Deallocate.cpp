@@ -1,4 +1,4 @@
-// --buffer-deallocation-pipeline: frees each allocation exactly once.
+// Frees each allocation of a function exactly once.
 //
 // At any time one value owns each allocation. Ownership leaves a block only through its terminator, as a flag
 // beside the buffer. Where it is not known which of several values is passed on, their pointers are compared.
@@ -9,7 +9,6 @@
 #include "shale/dialect/scf/Ops.h"
 #include "shale/ir/Dominance.h"
 #include "shale/passes/bufferize/Bufferize.h"
-#include "shale/rewrite/Pass.h"
 #include "shale/rewrite/RegionCleanup.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -44,7 +43,8 @@ using Owners = SmallVector<Owner, 4>;
 
 class Deallocator {
 public:
-  Deallocator(func::Func function, const Managed *managed) : function(function), managed(managed) {}
+  Deallocator(func::Func function, const Managed *managed, const DenseSet<const Use *> &givenAway)
+      : function(function), managed(managed), givenAway(givenAway) {}
 
   void run() {
     Rewriter rewriter(function.context());
@@ -206,11 +206,9 @@ private:
       return true;
     if (op.is(func::return_))
       return !returnsOwned(use.index());
-    if (op.has(Terminator) || !op.edges().empty())
-      return !op.def().forwarded && !op.parent().def().flows;
-    bool isStored = use.index() == 0 && op.numOperands() > 1 && op.operand(1).type().element() == use.get().type();
-    return op.is(memref::dealloc, memref::realloc, bufferization::dealloc, bufferization::toTensor) ||
-           (isStored && isMemRef(op.operand(1)));
+    if (op == op.block()->terminator() || !op.edges().empty())
+      return !op.def().forwarded && (op.has(Unregistered) || !op.parent().def().flows);
+    return takesOver(use) || givenAway.contains(&use) || op.is(bufferization::dealloc, bufferization::toTensor);
   }
 
   void findAliases(Op op) {
@@ -364,7 +362,10 @@ private:
   void leave(Op terminator, const Owners &owners) {
     if (terminator.is(func::return_))
       return leaveFunction(terminator, owners);
-    if (owners.empty() || (!terminator.edges().empty() && !terminator.def().setForwarded))
+    // An unknown op may still use a buffer in its regions, or after it has branched.
+    bool isOpaque = terminator.edges().empty() ? !terminator.has(Terminator) && !terminator.regions().empty()
+                                               : !terminator.def().setForwarded;
+    if (owners.empty() || isOpaque)
       return;
     if (terminator.edges().empty()) {
       SmallVector<Flow, 4> flows =
@@ -396,32 +397,25 @@ private:
 
   func::Func function;
   const Managed *managed;
+  const DenseSet<const Use *> &givenAway;
   SideTable<Facts> facts;
   Dominance dominance;
   Value never;
 };
 
-void runPass(Op root, const PassOptions &) {
-  root.walkPreorder([](Op op) {
-    if (auto function = op.as(func::func))
-      deallocate(function);
-    return op.is(func::func) ? Walk::SkipRegions : Walk::Continue;
-  });
-  runPasses(root, "canonicalize,cse");
-}
-
-const PassDef pass({
-    .name = "buffer-deallocation-pipeline",
-    .summary = "Free each allocation after its last use",
-    .options = {{"private-function-dynamic-ownership", "Accepted; callers always own what they get back", "false"}},
-    .run = runPass,
-});
-
 } // namespace
 
-void deallocate(func::Func function, const Managed *managed) {
+bool takesOver(Use &use) {
+  Op op = use.user();
+  if (use.index() != 0 || !isMemRef(use.get()))
+    return false;
+  bool isStored = op.numOperands() > 1 && isMemRef(op.operand(1)) && op.operand(1).type().element() == use.get().type();
+  return isStored || op.is(memref::dealloc, memref::realloc);
+}
+
+void deallocate(func::Func function, const Managed *managed, const DenseSet<const Use *> &givenAway) {
   if (!function.isDeclaration())
-    Deallocator(function, managed).run();
+    Deallocator(function, managed, givenAway).run();
 }
 
 } // namespace shale::bufferize

@@ -16,7 +16,8 @@ bool allocate(tensor::Empty op, Rewriter &rewriter) {
 
 /// The use of a tensor.empty from which `use` gets its tensor through updates in place; null if there is none.
 Use *findEmptyOrigin(Use *use) {
-  for (;;) {
+  constexpr unsigned mostSteps = 4096; // Uses may form a cycle in a graph region or an unreachable block.
+  for (unsigned step = 0; step < mostSteps; ++step) {
     Value value = use->get();
     Op op = value.producer();
     if (op.is(tensor::empty))
@@ -28,8 +29,9 @@ Use *findEmptyOrigin(Use *use) {
     else if (op.is(scf::if_) && value.type().hasStaticShape()) // Or the branch not taken may have other sizes.
       use = &op.entryBlock(1).back().operandUses()[value.index()];
     else
-      return nullptr;
+      break;
   }
+  return nullptr;
 }
 
 /// Moves the ops that compute `values` to before `anchor`, if all of them can be.

@@ -70,7 +70,8 @@ private:
       if (!other) {
         Builder after(tensor.context(), tensor.location());
         after.moveAfterDefinition(tensor);
-        Type type = bufferType(tensor.type(), program.options.unknown);
+        Type type =
+            locatingErrors(tensor.location(), [&] { return bufferType(tensor.type(), program.options.unknown); });
         other = isBuffer ? Op(after.create(bufferization::toTensor, {.buffer = tensor, .result = tensor.type()}))
                          : after.create(bufferization::toBuffer, {tensor, type});
         isBridge[other] = true;
@@ -92,24 +93,25 @@ private:
   }
 
   void convert(Block &block) {
-    for (Op op : block.ops()) {
-      Role role = needsConversion[op] ? program.roleOf(op) : Role::Unknown;
-      if (role != Role::Unknown && !op.parent().is(scf::inParallel))
-        giveNewBuffers(op);
-      // Every copy is made before the first insertion.
-      if (op.is(scf::inParallel))
-        for (Op insert : op.entryBlock().ops())
-          giveNewBuffers(insert);
-      if (role == Role::Iterates) {
-        op.is(scf::forall) ? convertForall(scf::Forall(op)) : convertLoop(op);
-        continue;
-      }
-      if (!op.has(IsolatedFromAbove))
-        for (Region *region : op.regions())
-          convert(*region);
-      if (role != Role::Unknown)
-        convert(op, role);
-    }
+    for (Op op : block.ops())
+      locatingErrors(op.location(), [&] { convertWithRegions(op); });
+  }
+
+  void convertWithRegions(Op op) {
+    Role role = needsConversion[op] ? program.roleOf(op) : Role::Unknown;
+    if (role != Role::Unknown && !op.parent().is(scf::inParallel))
+      giveNewBuffers(op);
+    // Every copy is made before the first insertion.
+    if (op.is(scf::inParallel))
+      for (Op insert : op.entryBlock().ops())
+        giveNewBuffers(insert);
+    if (role == Role::Iterates)
+      return op.is(scf::forall) ? convertForall(scf::Forall(op)) : convertLoop(op);
+    if (!op.has(IsolatedFromAbove))
+      for (Region *region : op.regions())
+        convert(*region);
+    if (role != Role::Unknown)
+      convert(op, role);
   }
 
   /// The ops of a mask or an in_parallel have no room for others beside them.
@@ -194,14 +196,12 @@ private:
       yield.eraseOperands([&](unsigned index) { return isTensor(op.result(index)); });
       return dropTensorResults(op);
     }
-    for (Value result : op.results()) {
+    SmallVector<Op, 2> exits = exitsOf(op);
+    for (Value result : llvm::make_filter_range(op.results(), isTensor)) {
       SmallVector<Use *, 2> yielded;
-      for (Region *region : op.regions())
-        for (Block &block : region->blocks())
-          if (block.back().edges().empty() && result.index() < block.back().numOperands())
-            yielded.push_back(&block.back().operandUses()[result.index()]);
-      if (isTensor(result))
-        result.setType(unify(yielded, result.type()));
+      for (Op exit : exits)
+        yielded.push_back(&exit.operandUses()[result.index()]);
+      result.setType(unify(yielded, result.type()));
     }
   }
 
