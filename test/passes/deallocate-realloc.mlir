@@ -4,6 +4,8 @@
 // CHECK-LABEL: @grows
 // CHECK: scf.for
 // CHECK: memref.dealloc
+// CHECK-NEXT: }
+// CHECK-NEXT: scf.yield
 // CHECK: memref.load
 // CHECK: memref.dealloc
 func.func @grows(%x: f32) -> f32 {

@@ -313,10 +313,15 @@ private:
       for (Owner *owner : isOutside ? ArrayRef<Owner *>() : possible) {
         if (!owner->buffer)
           continue;
-        auto address = [&](Value buffer) { return b.create(memref::extractAlignedPointer, {buffer}); };
-        Value isSame = b.create(arith::cmpI, {arith::IntPredicate::Eq, address(owner->buffer), address(value)});
-        Value had = flagOf(*owner), taken = b.createOrFold(arith::andI, {isSame, had});
-        owner->flag = b.create(arith::xOrI, {had, taken});
+        Value had = flagOf(*owner), taken = had;
+        if (owner == own) {
+          owner->buffer = {};
+        } else {
+          auto address = [&](Value buffer) { return b.create(memref::extractAlignedPointer, {buffer}); };
+          Value isSame = b.create(arith::cmpI, {arith::IntPredicate::Eq, address(owner->buffer), address(value)});
+          taken = b.createOrFold(arith::andI, {isSame, had});
+          owner->flag = b.create(arith::xOrI, {had, taken});
+        }
         flag = flag ? b.create(arith::orI, {flag, taken}) : taken;
       }
     }
