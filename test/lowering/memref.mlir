@@ -84,5 +84,14 @@ func.func @main() {
   }
   // CHECK-NEXT: 70000
   vector.print %last : i24
+
+  %padded = memref.alloca() : memref<f80>
+  %half = arith.constant 0.5 : f80
+  memref.store %half, %padded[] : memref<f80>
+  %addend = memref.atomic_rmw addf %half, %padded[] : (f80, memref<f80>) -> f80
+  %doubled = memref.load %padded[] : memref<f80>
+  %whole = arith.fptosi %doubled : f80 to i32
+  // CHECK-NEXT: 1
+  vector.print %whole : i32
   return
 }

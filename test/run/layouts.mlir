@@ -6,6 +6,10 @@
 !tiled = memref<4x?xi32, affine_map<(i, j)[size] -> (i floordiv 2, j floordiv size, i mod 2, j mod size)>>
 !symbolic = memref<3x2xi32, affine_map<(i, j)[a, b] -> (i * b + j * 3 + a * 2 + 1)>>
 !backwards = memref<40xi32, strided<[-2]>>
+!columns = memref<2x3xi32, strided<[1, 4], offset: 3>>
+!mixed = memref<2x3xi32, strided<[?, -2], offset: ?>>
+memref.global "private" @columns : !columns = dense<[[1, 2, 3], [4, 5, 6]]>
+memref.global "private" constant @mixed : !mixed = dense<[[1, 2, 3], [4, 5, 6]]>
 
 func.func private @sum(%m: !tiled) -> i32 {
   %total = memref.alloca() : memref<i32>
@@ -42,5 +46,14 @@ func.func @main() {
   // CHECK-NEXT: 5
   vector.print %untouched : i32
   memref.dealloc %backwards : !backwards
+
+  %c0 = arith.constant 0 : index
+  %columns = memref.get_global @columns : !columns
+  %mixed = memref.get_global @mixed : !mixed
+  %a = vector.transfer_read %columns[%c0, %c0], %five : !columns, vector<2x3xi32>
+  %b = vector.transfer_read %mixed[%c0, %c0], %five : !mixed, vector<2x3xi32>
+  // CHECK-COUNT-2: ( ( 1, 2, 3 ), ( 4, 5, 6 ) )
+  vector.print %a : vector<2x3xi32>
+  vector.print %b : vector<2x3xi32>
   return
 }

@@ -36,10 +36,13 @@ bool lowerCopy(memref::Copy op, Lowering &l) {
 bool lowerAtomic(Op op, Lowering &l, Value memref, Values indices, function_ref<Value(Value)> update) {
   Type original = op.result().type(), type = loweredType(original),
        bits = IntegerType::get(l.context(), 8 * bytesOf(type));
-  if (!l.canBranch())
+  if (!l.canBranch() || !llvm::isPowerOf2_32(bits.width()))
     return false;
   auto convert = [&](Value value, Type to) {
-    return value.type().isFloat() != to.isFloat() ? l.create(bitcast, {value, to}) : l.resize(value, to, false);
+    if (value.type().isFloat())
+      value = l.create(bitcast, {value, IntegerType::get(l.context(), type.width())});
+    value = l.resize(value, IntegerType::get(l.context(), to.width()), false);
+    return to.isFloat() ? l.create(bitcast, {value, to}) : value;
   };
   Value at = l.address(memref, indices, true), result;
   l.repeat({l.loadFrom(at, bits)}, [&](ValueList &carried) {

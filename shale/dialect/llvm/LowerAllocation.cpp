@@ -140,16 +140,71 @@ DenseAttr flattened(DenseAttr value) {
                         }));
 }
 
+/// Where a global's layout puts its elements in its array. Each number counts elements.
+struct GlobalLayout {
+  explicit GlobalLayout(MemRefType type) : shape(type.shape()), parts(*type.strided()) {
+    parts.offset = parts.offset.isStatic() ? parts.offset : 0;
+    Size below = 0, extent = 1;
+    for (auto [size, stride] : llvm::zip(shape, parts.strides))
+      if (stride.isStatic() && size != 0) {
+        Size reach = (size - 1) * std::abs(stride.value());
+        extent = extent + reach;
+        below = below + (stride.value() < 0 ? reach : 0);
+      }
+    // A stride that the type leaves open steps over all that is placed so far.
+    for (auto [size, stride] : llvm::reverse(llvm::zip(shape, parts.strides)))
+      if (stride.isDynamic())
+        stride = std::exchange(extent, extent * size);
+    int64_t first = (parts.offset - below).value();
+    lead = std::max<int64_t>(-first, 0);
+    length = type.elementCount() == 0 ? 0 : (extent + std::max<int64_t>(first, 0)).value();
+  }
+
+  bool isRowMajor() const { return length == 0 || (parts.offset == 0 && parts.strides == rowMajorStrides(shape)); }
+
+  /// Of the element with this row-major number.
+  int64_t positionOf(int64_t number) const {
+    int64_t position = lead + parts.offset.value();
+    for (auto [size, stride] : llvm::reverse(llvm::zip(shape, parts.strides)))
+      position += std::exchange(number, number / size.value()) % size.value() * stride.value();
+    return position;
+  }
+
+  Shape shape;
+  StridedLayout parts;
+  /// What comes before the base pointer, for negative strides to reach.
+  int64_t lead = 0;
+  int64_t length = 0;
+};
+
+/// The global's whole array, with zeros in the gaps.
+DenseAttr arranged(memref::Global op, DenseAttr value, const GlobalLayout &layout) {
+  if (layout.isRowMajor())
+    return value;
+  Type type = TensorType::get(Size(layout.length), value.type().element());
+  if (value.isSplat())
+    return value.reshaped(type);
+  constexpr int64_t mostGapBytes = 1 << 30;
+  auto bytes = int64_t(storageBytes(type.element()));
+  op.require(layout.length - value.size() <= mostGapBytes / bytes,
+             "cannot be lowered, since its layout leaves more than ", mostGapBytes, " bytes of gaps");
+  SmallVector<char, 0> data(layout.length * bytes);
+  for (int64_t number : llvm::seq(value.size()))
+    llvm::copy(value.elementBytes(number), &data[layout.positionOf(number) * bytes]);
+  return DenseAttr::fromBuffer(type, std::move(data));
+}
+
 bool lowerGlobal(memref::Global op, Lowering &l) {
   if (!loweredType(op.type()))
     return false;
-  Type type = arrayType(op.type().elementCount().value(), loweredType(op.type().element()));
+  GlobalLayout layout(op.type());
+  Type type = arrayType(layout.length, loweredType(op.type().element()));
   Attr value = op.isExternal() ? Attr() : zeroAttr.get<Attr>(l.context());
   if (isElements(op.initialValue())) {
     DenseAttr elements = toDense(op.initialValue());
     if (!elements)
       op.fail("cannot be lowered, since the file does not hold the data of ", op.initialValue());
-    elements = flattened(elements);
+    elements = flattened(arranged(op, elements, layout));
     type = arrayType(elements.size(), elements.type().element());
     if (elements.size() != 0 && !(elements.isSplat() && elements.bits(0).isZero()))
       value = elements;
@@ -162,8 +217,10 @@ bool lowerGlobal(memref::Global op, Lowering &l) {
 }
 
 bool lowerGetGlobal(memref::GetGlobal op, Lowering &l) {
-  Value data = l.create(addressOf, {op.name(), l.pointer});
-  return l.finish(op, dense(l, l.zeroOf(l.pointer), data, mix(op.result().type().shape(), {})));
+  GlobalLayout layout(op.result().type().cast<MemRefType>());
+  Value data = l.offsetBy(l.create(addressOf, {op.name(), l.pointer}), layout.lead, elementOf(op));
+  return l.finish(op, Descriptor{l.zeroOf(l.pointer), data, layout.parts.offset.value(), mix(layout.shape, {}),
+                                 mix(layout.parts.strides, {})});
 }
 
 bool lowerAllocaScope(memref::AllocaScope op, Lowering &l) {

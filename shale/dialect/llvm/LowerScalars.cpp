@@ -23,6 +23,10 @@ void addRows(Rules &rules, const OpDef &def, const RowRule &rule, bool needsNati
   rules.table[def] = [=](Op op, Lowering &l) {
     if (needsNativeFloats && (llvm::any_of(op.operands(), isEmulated) || isEmulated(op.result())))
       return false;
+    // A cast of a memref keeps the descriptor, and so cannot convert the elements.
+    if (Type from = op.operand(0).type(); from.isMemRef())
+      return from.element().width() == op.result().type().element().width() &&
+             l.finish(op, l.descriptor(op.operand(0)));
     return l.finish(op, l.mapRows(loweredType(op.result().type()), l.lowered(op.operands()),
                                   [&](Type row, Values operands) { return rule(op, l, row, operands); }));
   };
@@ -232,11 +236,7 @@ void addScalarRules(Rules &rules) {
       return l.intrinsic(name, x, row, arith::fastMathOf(op));
     });
   addRows(
-      rules, arith::bitcast,
-      [](Op, Lowering &l, Type row, Values x) {
-        return isStruct(row) ? x[0] : cast(l, bitcast, x[0], row); // A memref's descriptor stays as it is.
-      },
-      false);
+      rules, arith::bitcast, [](Op, Lowering &l, Type row, Values x) { return cast(l, bitcast, x[0], row); }, false);
   addRows(
       rules, arith::select, [](Op, Lowering &l, Type, Values x) { return l.create(select, {x[0], x[1], x[2]}); },
       false);

@@ -148,7 +148,8 @@ void Lowering::lowerAll(ArrayRef<Op> ops, bool areMade) {
     if (op.isErased())
       continue;
     hasCasts |= op.is(builtin::unrealizedCast);
-    if (((areMade && options().expansions) || isWanted(op)) && lowerOne(op)) {
+    if (((areMade && options().expansions) || isWanted(op)) &&
+        locatingErrors(op.location(), [&] { return lowerOne(op); })) {
       if (!pending.empty())
         lowerAll(std::exchange(pending, {}), true);
     } else if (op.has(SymbolTable)) {
