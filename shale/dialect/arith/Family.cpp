@@ -115,6 +115,7 @@ void verifySameContainer(Op op) {
   Type from = op.operand(0).type(), to = op.result().type();
   if (!from.isShaped() && !to.isShaped())
     return;
+  op.require(from.isRanked() || !from.isTensor(), "needs a tensor with a rank, but has ", from);
   bool matches = from.isMemRef() ? to.isMemRef() && shapesMayEqual(from, to) : from.withElement(to.element()) == to;
   op.require(matches, "may change only the element type, but casts ", from, " to ", to);
 }

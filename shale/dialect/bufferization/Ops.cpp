@@ -9,6 +9,7 @@
 #include "shale/text/Printer.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace shale::bufferization {
 namespace {
@@ -92,17 +93,36 @@ const ExtraPattern dimOfBuffer(memref::dim, [](Dim op, Rewriter &rewriter) {
   return source && rewriter.replace(op, tensor::dim, {source.tensor(), op.index()});
 });
 
-/// Whether no user writes to the buffer, or gives a view through which another could.
+/// Whether `user` neither writes to `buffer` nor hands it on, except as a view or to the function's caller.
+bool onlyReads(Op user, Value buffer) {
+  if (user.has(Terminator))
+    return user.parent().has(FunctionLike) && user.has(ReturnLike);
+  auto isMemRef = [](Value value) { return value.type().isMemRef(); };
+  if (user.def().flows || (!user.has(ViewLike) && llvm::any_of(user.results(), isMemRef)))
+    return false;
+  bool reads = false, changes = false;
+  bool areKnown = visitOwnEffects(user, [&](Effect effect, Value on) {
+    if (!on || on == buffer)
+      (effect == Effect::Read ? reads : changes) = true;
+  });
+  return areKnown && !changes && (reads || isEffectFree(user));
+}
+
+/// Whether nothing writes to the buffer, directly or through a view.
 bool isOnlyRead(ToBuffer op) {
+  if (op.isReadOnly())
+    return true;
   unsigned seen = 0;
-  auto onlyReads = [&](Op user) {
-    auto isMemRef = [](Value result) { return result.type().isMemRef(); };
-    if (Value target = user.is(memref::copy) ? memref::Copy(user).target() : Value())
-      return target != op.result();
-    return user.regions().empty() && hasOnlyEffects(user, Effect::Read) && llvm::none_of(user.results(), isMemRef);
-  };
-  return op.isReadOnly() ||
-         llvm::all_of(op.result().users(), [&](Op user) { return ++seen <= searchLimit && onlyReads(user); });
+  for (ValueList views{op.result()}; !views.empty();) {
+    Value view = views.pop_back_val();
+    for (Op user : view.users()) {
+      if (++seen > searchLimit || !onlyReads(user, view))
+        return false;
+      if (user.has(ViewLike) && user.operand(0) == view)
+        views.push_back(user.result(0));
+    }
+  }
+  return true;
 }
 
 const ExtraPattern loadOfBuffer(memref::load, [](memref::Load op, Rewriter &rewriter) {
@@ -142,12 +162,34 @@ void verifyMaterialize(MaterializeInDestination op) {
              "needs one shape and one element type, but has ", source, " and ", dest);
 }
 
-/// Whether `op` is known to free anything, or to write to one of these buffers.
-bool disturbs(Op op, Values buffers) {
+using Buffers = llvm::SmallSetVector<Value, 4>;
+
+/// Adds the values that a select or structured control flow, in or at `op`, may give one of these buffers to.
+void addAliases(Op op, Buffers &buffers) {
+  auto flow = [&](Value from, Value to) {
+    if (from.type().isMemRef() && buffers.contains(memref::skipViews(from)))
+      buffers.insert(to);
+  };
+  for (size_t known = 0; std::exchange(known, buffers.size()) != buffers.size();)
+    op.walk([&](Op inner) {
+      if (inner.is(arith::select))
+        for (Value choice : inner.operands())
+          flow(choice, inner.result());
+      else if (inner.def().flows)
+        inner.def().flows(inner, [&](Uses from, Values to) {
+          for (auto [use, target] : llvm::zip(from, to))
+            flow(use.get(), target);
+        });
+    });
+}
+
+/// Whether `op` is known to free anything, or to write to one of these buffers, whose aliases it adds.
+bool disturbs(Op op, Buffers &buffers) {
+  addAliases(op, buffers);
   bool found = op.is(dealloc);
   visitEffects(op, [&](Effect effect, Value on) {
     found |= includes(effect, Effect::Free) ||
-             (includes(effect, Effect::Write) && on && llvm::is_contained(buffers, memref::skipViews(on)));
+             (includes(effect, Effect::Write) && on && buffers.contains(memref::skipViews(on)));
   });
   return found;
 }
@@ -176,9 +218,10 @@ bool dropClone(Clone op, Rewriter &rewriter) {
   Op redundant = *ofClone && ofClone->block() == op.block() ? *ofClone : *ofSource;
   if (!redundant || redundant.block() != op.block())
     return false;
+  Buffers buffers(llvm::from_range, ValueList{op.result(), memref::skipViews(op.source())});
   unsigned seen = 0;
   for (Op between = op.next(); between != redundant; between = between.next())
-    if (!between || ++seen > searchLimit || disturbs(between, {op.result(), memref::skipViews(op.source())}))
+    if (!between || ++seen > searchLimit || disturbs(between, buffers))
       return false;
   replaceWithCast(op, rewriter, op.source());
   return rewriter.erase(redundant);

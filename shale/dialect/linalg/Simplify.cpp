@@ -149,7 +149,9 @@ bool fillAfterRearranging(Op op, Rewriter &rewriter) {
   ValueList operands = op.operands().toList();
   for (Value &operand : llvm::make_range(operands.begin(), operands.begin() + count))
     operand = beforeFill(operand);
-  return rewriter.replace(op, fill, {filler, rewriter.rebuild(op, operands, op.result().type()).result()});
+  Op init = rewriter.rebuild(op, operands, op.result().type());
+  init.setExtraAttrs({});
+  return rewriter.replace(op, fill, {filler, init.result()});
 }
 
 bool extractFiller(Op op, Rewriter &rewriter) {

@@ -112,7 +112,7 @@ Op retiled(Op op, Value source, Value init) {
 }
 
 bool replaceIfValid(Op op, Rewriter &rewriter, Op made) {
-  return made && rewriter.replace(op, shaped::castTo(rewriter, rewriter.insert(made), op.result().type()));
+  return made && shaped::replaceWithCast(op, rewriter, rewriter.insert(made));
 }
 
 /// Whether `init` provably has the size of `plain` in a dimension. They have one type.
@@ -164,8 +164,10 @@ bool spreadUntiledSizes(Op op, Rewriter &rewriter) {
     Shape shape = op.is(pack) == (index == 0) ? plain : tiled;
     operands[index] = shaped::castTo(rewriter, operands[index], operands[index].type().withShape(shape));
   }
-  return rewriter.replace(
-      op, shaped::castTo(rewriter, rewriter.rebuild(op, operands, operands[1].type()), op.result().type()));
+  Op refined = rewriter.rebuild(op, operands, operands[1].type());
+  if (op.is(unpack)) // As in MLIR, only a pack keeps them.
+    refined.setExtraAttrs({});
+  return shaped::replaceWithCast(op, rewriter, refined);
 }
 
 /// An unpack overwrites its init, so whatever computed that need not run.

@@ -1,5 +1,5 @@
 // Patterns for scf.if, scf.index_switch and scf.execute_region.
-#include "shale/dialect/arith/Ops.h"
+#include "shale/dialect/arith/Family.h"
 #include "shale/dialect/cf/Ops.h"
 #include "shale/dialect/cf/Regions.h"
 #include "shale/dialect/scf/Simplify.h"
@@ -7,11 +7,7 @@
 namespace shale::scf {
 namespace {
 
-/// `c` for `c xor true`; otherwise null.
-Value negated(Value condition) {
-  arith::IntBinary flip = condition.producer(arith::xOrI);
-  return flip && arith::is(flip.rhs(), arith::Special::One) ? flip.lhs() : Value();
-}
+using arith::complemented;
 
 Values yielded(Region &region) { return region.empty() ? Values() : region.front().back().operands(); }
 
@@ -24,8 +20,8 @@ void setYielded(Region &region, Rewriter &rewriter, Values values) {
 
 bool testsSame(If first, If other) {
   return first && other &&
-         (first.condition() == other.condition() || negated(first.condition()) == other.condition() ||
-          negated(other.condition()) == first.condition());
+         (first.condition() == other.condition() || complemented(first.condition()) == other.condition() ||
+          complemented(other.condition()) == first.condition());
 }
 
 bool mergeWithPrevious(If second, Rewriter &rewriter) {
@@ -226,7 +222,7 @@ bool inlineAsBlocks(ExecuteRegion op, Rewriter &rewriter) {
 }
 
 bool foldNegatedCondition(If op) {
-  Value condition = op.elseRegion().empty() ? Value() : negated(op.condition());
+  Value condition = op.elseRegion().empty() ? Value() : complemented(op.condition());
   if (!condition)
     return false;
   op.setOperand(0, condition);

@@ -87,7 +87,10 @@ bool absorbInitCasts(Op op, Rewriter &rewriter, FieldId initsField, function_ref
   }
   if (absorbed.empty())
     return false;
-  ValueList results = rewriter.rebuild(op, op.operands(), Values(inits).types()).results().toList();
+  Op retyped = rewriter.rebuild(op, op.operands(), Values(inits).types());
+  if (op.is(forall)) // As in MLIR, only an scf.for keeps them.
+    retyped.setExtraAttrs({});
+  ValueList results = retyped.results().toList();
   for (unsigned index : absorbed)
     results[index] = rewriter.create(tensor::cast, {results[index], op.result(index).type()});
   return rewriter.replace(op, results);
@@ -310,6 +313,7 @@ bool dropIdleOutputs(Forall op, Rewriter &rewriter) {
     return false;
   op.entryBlock().eraseArguments([&](unsigned index) { return dropped.test(index); });
   Forall smaller = rewriter.create(forall, {op.lower(), op.upper(), op.steps(), inits, op.mapping()});
+  smaller.setExtraAttrs(op.extraAttrs());
   smaller.body().takeBlocks(op.body());
   rewriter.replaceUses(kept, smaller);
   return rewriter.erase(op);

@@ -69,8 +69,6 @@ namespace {
 
 /// The map that the syntax leaves out; null if the ranks allow none.
 AffineMap defaultMap(Type base, Type vector) {
-  if (base.rank() == 0 && vector.shape() == Shape{1})
-    return AffineMap::constant(base.context(), 0);
   int64_t rank = int64_t(vector.rank()) - base.element().rank();
   return rank >= 0 && rank <= base.rank() ? AffineMap::minorIdentity(base.context(), base.rank(), rank) : AffineMap();
 }

@@ -65,3 +65,9 @@ func.func @f(%x: index) {
   %0 = index.casts %x : index to index
   return
 }
+// -----
+func.func @f(%t: tensor<*xi8>) {
+  // expected-error @+1 {{needs a tensor with a rank}}
+  %0 = arith.extsi %t : tensor<*xi8> to tensor<*xi32>
+  return
+}

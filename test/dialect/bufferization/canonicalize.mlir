@@ -99,3 +99,33 @@ func.func @load_after_store(%t: tensor<f32>, %x: f32) -> f32 {
   %1 = memref.load %0[] : memref<f32>
   return %1 : f32
 }
+
+// CHECK-LABEL: @load_beside_other_readers(
+// CHECK: tensor.extract %arg0
+func.func @load_beside_other_readers(%t: tensor<4xf32>, %m: memref<2xf32>, %i: index) -> f32 {
+  %0 = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32>
+  %1 = memref.subview %0[0] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1]>>
+  linalg.copy ins(%1 : memref<2xf32, strided<[1]>>) outs(%m : memref<2xf32>)
+  %2 = memref.load %0[%i] : memref<4xf32>
+  return %2 : f32
+}
+
+// CHECK-LABEL: @stores_through_aliases(
+// CHECK: bufferization.clone
+// CHECK: memref.load
+func.func @stores_through_aliases(%t: tensor<f32>, %m: memref<f32>, %n: memref<f32>, %x: f32, %c: i1) -> f32 {
+  %copy = bufferization.clone %m : memref<f32> to memref<f32>
+  %either = arith.select %c, %copy, %n : memref<f32>
+  memref.store %x, %either[] : memref<f32>
+  memref.dealloc %copy : memref<f32>
+  %0 = bufferization.to_buffer %t : tensor<f32> to memref<f32>
+  %1 = scf.if %c -> memref<f32> {
+    scf.yield %0 : memref<f32>
+  } else {
+    %fresh = memref.alloc() : memref<f32>
+    scf.yield %fresh : memref<f32>
+  }
+  memref.store %x, %1[] : memref<f32>
+  %2 = memref.load %0[] : memref<f32>
+  return %2 : f32
+}

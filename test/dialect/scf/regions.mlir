@@ -123,14 +123,14 @@ func.func @one_trip_reduces(%i: index) -> index {
 // CHECK-NEXT: scf.forall (%arg2) in (%arg1) {
 // CHECK-NEXT: vector.print %c0
 // CHECK-NEXT: vector.print %arg2
-// CHECK-NEXT: }
+// CHECK-NEXT: } {test.kept}
 // CHECK-NEXT: return %arg0
 func.func @forall_sheds_what_is_idle(%x: tensor<4xf32>, %i: index) -> tensor<4xf32> {
   %c1 = arith.constant 1 : index
   %0 = scf.forall (%a, %b) in (%c1, %i) shared_outs(%out = %x) -> tensor<4xf32> {
     vector.print %a : index
     vector.print %b : index
-  }
+  } {test.kept}
   return %0 : tensor<4xf32>
 }
 

@@ -97,3 +97,9 @@ func.func @f(%v: vector<2x3xf32>, %sum: f32) {
       %v, %v, %sum : vector<2x3xf32>, vector<2x3xf32> into f32
   return
 }
+// -----
+func.func @f(%m: memref<f32>, %x: f32) {
+  // expected-error @+1 {{needs an affine map as its 'permutation_map'}}
+  %0 = vector.transfer_read %m[], %x : memref<f32>, vector<1xf32>
+  return
+}
