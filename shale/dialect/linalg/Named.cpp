@@ -153,6 +153,7 @@ void verifyFill(Structured op) {
   verifyNamed(op);
   Type type = op.operand(0).type();
   op.require(elementInBody(type) == type, "fills with a scalar, but is given ", type);
+  op.require(type == op.operand(1).type().element(), "cannot fill ", op.operand(1).type(), " with ", type);
 }
 
 void verifyWindowed(Windowed op) {

@@ -263,7 +263,9 @@ void addFillPatterns(PatternSet &patterns) {
 }
 
 bool eraseIdentity(Structured op, Rewriter &rewriter) {
-  if (!llvm::all_equal(op.maps()) || !op.body().hasOneOp() || (op.numResults() == 0 && op.numOperands() != 2))
+  if (!llvm::all_equal(op.maps()) || !op.body().hasOneOp())
+    return false;
+  if (op.numResults() == 0 && (op.numInputs() != 1 || !op.inputs().equals(op.inits())))
     return false;
   ValueList sources;
   for (auto [element, init] : llvm::zip(op.yielded(), op.initUses())) {

@@ -157,7 +157,7 @@ bool spreadUntiledSizes(Op op, Rewriter &rewriter) {
       size = count = size.isStatic() ? size : count;
       isNews = true;
     }
-  if (!isNews)
+  if (!isNews || !shaped::isValidShape(plain) || !shaped::isValidShape(tiled))
     return false;
   ValueList operands = op.operands().toList();
   for (unsigned index : {0, 1}) {

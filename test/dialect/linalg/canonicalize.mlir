@@ -54,3 +54,14 @@ func.func @round_trip(%x: tensor<8xf32>, %t: tensor<2x4xf32>, %y: tensor<8xf32>)
   %r = linalg.unpack %p inner_dims_pos = [0] inner_tiles = [4] into %y : tensor<2x4xf32> -> tensor<8xf32>
   return %r : tensor<8xf32>
 }
+
+// CHECK-LABEL: @idle_update_of_another_buffer
+// CHECK-NEXT: linalg.generic
+func.func @idle_update_of_another_buffer(%a: memref<2xf32>, %b: memref<2xf32>) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : memref<2xf32>) outs(%b : memref<2xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    linalg.yield %out : f32
+  }
+  return
+}

@@ -37,3 +37,15 @@ func.func @f(%x: tensor<5xf32>, %t: tensor<2x4xf32>) {
   %p = linalg.pack %x inner_dims_pos = [0] inner_tiles = [4] into %t : tensor<5xf32> -> tensor<2x4xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: f64, %m: memref<2xf32>) {
+  // expected-error @+1 {{cannot fill memref<2xf32> with f64}}
+  "linalg.fill"(%x, %m) <{operandSegmentSizes = array<i32: 1, 1>}> ({
+  ^bb0(%in: f64, %out: f32):
+    %0 = arith.truncf %in : f64 to f32
+    linalg.yield %0 : f32
+  }) : (f64, memref<2xf32>) -> ()
+  return
+}

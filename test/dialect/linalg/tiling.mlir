@@ -51,3 +51,10 @@ func.func @unpack_may_trim(%x: tensor<?xf32>, %y: tensor<?x4xf32>, %z: tensor<?x
   %3 = linalg.unpack %0 inner_dims_pos = [0] inner_tiles = [4] into %z : tensor<?x4xf32> -> tensor<?xf32>
   return %2, %3 : tensor<?xf32>, tensor<?xf32>
 }
+
+// CHECK-LABEL: @sizes_too_large_together
+// CHECK-NEXT: linalg.pack %arg0
+func.func @sizes_too_large_together(%t: tensor<4611686018427387904x?xf32>, %u: tensor<?x8x2xf32>) -> tensor<?x8x2xf32> {
+  %0 = linalg.pack %t inner_dims_pos = [0] inner_tiles = [2] into %u : tensor<4611686018427387904x?xf32> -> tensor<?x8x2xf32>
+  return %0 : tensor<?x8x2xf32>
+}
