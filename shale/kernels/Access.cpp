@@ -1,5 +1,6 @@
 // Emits loads and stores: whole or masked vectors, shuffles for short strides, transposed blocks, and gathers.
 #include "shale/dialect/memref/Ops.h"
+#include "shale/dialect/scf/Ops.h"
 #include "shale/dialect/vector/Ops.h"
 #include "shale/kernels/Emitter.h"
 #include "shale/plan/Cost.h"
@@ -67,7 +68,7 @@ Value Emitter::load(Expr read) {
   if (stride != 0 && std::abs(stride) <= maxShuffledStride && (stride > 0 || count.known()))
     return loadStrided(read, address, stride, count, lanes);
   for (Binding &rows : bindings)
-    if (rows.var && rows.tile.unroll > 1 && rows.tile.unroll <= lanes && transposedVar(read, lane->var, rows.var))
+    if (rows.var && rows.tile.unroll > 1 && !rows.tile.lanes && transposedVar(read, lane->var, rows.var))
       return loadTransposed(read, *lane, rows, count);
   return gather(read, *lane);
 }
@@ -104,31 +105,33 @@ Value Emitter::loadStrided(Expr read, Expr address, int64_t stride, Expr count, 
   return picked;
 }
 
-/// Loads a vector along `rows` for each lane, and swaps ever smaller blocks. That gives all positions of `rows`.
+/// Loads a vector along `rows` for each lane, and swaps ever smaller blocks. That gives a vector's worth of
+/// positions of `rows`.
 Value Emitter::loadTransposed(Expr read, Binding &lane, Binding &rows, Expr count) {
   Pool &pool = read.pool();
   int64_t lanes = lane.tile.lanes;
-  unsigned wanted = std::exchange(rows.position, 0);
+  unsigned wanted = rows.position, base = rows.position -= wanted % lanes;
+  int64_t height = std::min<int64_t>(rows.tile.unroll - base, lanes);
   Expr first = pinned(read[1]), stride = strideOf(read[1], lane.var);
   ValueList vectors;
   // The lanes past a dynamic count repeat the last, since a load outside the buffer is slow even if it is masked.
   for (int64_t i = 0; i < lanes; ++i)
     vectors.push_back(loadRun(read,
                               first + stride * (count.known() ? pool.index(i) : minimum(pool.index(i), count + -1)),
-                              pool.index(i < count.known().value_or(lanes) ? rows.tile.unroll : 0), lanes));
+                              pool.index(i < count.known().value_or(lanes) ? height : 0), lanes));
   for (int64_t half = lanes / 2; half > 0; half /= 2)
     for (int64_t i = 0; i < lanes; ++i) {
-      if (i & half || i - i % half >= rows.tile.unroll)
+      if (i & half || i - i % half >= height)
         continue;
       Value a = vectors[i], b = vectors[i + half];
       vectors[i] = shuffle(builderFor(read), a, b, [&](int64_t j) { return j & half ? lanes + j - half : j; });
-      if (i - i % half + half < rows.tile.unroll)
+      if (i - i % half + half < height)
         vectors[i + half] = shuffle(builderFor(read), a, b, [&](int64_t j) { return j & half ? lanes + j : j + half; });
     }
-  for (; rows.position < rows.tile.unroll; ++rows.position)
-    slotOf(read) = vectors[rows.position];
+  for (; rows.position < base + height; ++rows.position)
+    slotOf(read) = vectors[rows.position - base];
   rows.position = wanted;
-  return vectors[wanted];
+  return vectors[wanted - base];
 }
 
 Value Emitter::gather(Expr read, Binding &lane) {
@@ -151,6 +154,9 @@ void Emitter::store(Expr place, Expr element) {
     return storeStrided(place, element, stride, *lane);
   Value value = spread(element, lane), buffer = evaluate(place[0]), index = evaluate(pinned(place[1]));
   Expr active = lane && !place[0]->isPadded ? activeLanes(*lane) : Expr();
+  // The branches for a dynamic count are worth their code only where little else is done.
+  if (active && !target.hasMaskRegisters && (active.known() || collect(element, Kind::Reduce).empty()))
+    return storeInPieces(value, buffer, index, active);
   Value inUse = active ? mask(active, lane->tile.lanes) : Value();
   Builder &builder = places[scopes.back().place];
   if (active)
@@ -159,6 +165,35 @@ void Emitter::store(Expr place, Expr element) {
     builder.create(vector::store, {value, buffer, index});
   else
     builder.create(memref::store, {value, buffer, index});
+}
+
+/// Stores the first `count` lanes as a shorter vector for each bit of that number, since a masked store may take a
+/// dozen cycles.
+void Emitter::storeInPieces(Value value, Value buffer, Value index, Expr count) {
+  Pool &pool = count.pool();
+  int64_t lanes = vector::vectorType(value).lanes();
+  count = maximum(minimum(count, pool.index(lanes)), pool.index(0));
+  for (int64_t piece = lanes; piece > 0; piece /= 2) {
+    Expr start = quotient(count, pool.index(2 * piece)) * (2 * piece);
+    Expr isWanted = compareIndices(arith::IntPredicate::Sge, count - start, pool.index(piece));
+    Value offset = evaluate(start), condition = evaluate(isWanted);
+    Builder &builder = places[scopes.back().place];
+    auto part = [&](int64_t first) -> Value {
+      return builder.create(vector::shuffle, {value, value, llvm::to_vector(llvm::seq(first, first + piece)),
+                                              VectorType::get({piece}, value.type().element())});
+    };
+    Value low = part(0);
+    auto write = [&](Builder &at) { at.create(vector::store, {low, buffer, at.create(arith::addI, {index, offset})}); };
+    bool isSurely = count.known() && (*count.known() & piece);
+    if (!count.known())
+      scf::buildIf(builder, condition, write);
+    else if (isSurely)
+      write(builder);
+    if (piece < lanes && piece > 1)
+      value = isSurely        ? part(piece)
+              : count.known() ? low
+                              : builder.create(arith::select, {condition, part(piece), low});
+  }
 }
 
 /// Spreads the value over `stride` vectors. If an unrolled variable fills the gaps, its first position stores them all.

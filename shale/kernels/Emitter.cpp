@@ -22,7 +22,8 @@ template <typename Visit> void forEachVar(VarSet set, const Visit &visit) {
 
 } // namespace
 
-Emitter::Emitter(Builder &builder, Values parameters) : parameters(parameters), places{builder} {
+Emitter::Emitter(Builder &builder, Values parameters, const Target &target)
+    : parameters(parameters), target(target), places{builder} {
   scopes.emplace_back();
 }
 

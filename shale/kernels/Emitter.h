@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shale/plan/Expr.h"
+#include "shale/plan/Options.h"
 
 namespace shale::kernels {
 
@@ -11,7 +12,7 @@ using plan::Kind;
 using plan::VarSet;
 
 /// Emits the body of a plan::Call, given a value for each of its parameters.
-void emitKernel(Builder &builder, Expr body, Values parameters);
+void emitKernel(Builder &builder, Expr body, Values parameters, const plan::Target &target);
 
 /// Each expression is emitted once for each position in the tiles of the variables that it depends on, in the
 /// outermost loop that defines them all. That alone makes a register tile of a matrix product: a row's element is
@@ -19,7 +20,7 @@ void emitKernel(Builder &builder, Expr body, Values parameters);
 /// An expression is a vector if one of its variables runs along lanes.
 class Emitter {
 public:
-  Emitter(Builder &builder, Values parameters);
+  Emitter(Builder &builder, Values parameters, const plan::Target &target);
 
   Value evaluate(Expr expr);
   /// Runs the statements of one task.
@@ -73,6 +74,7 @@ private:
   Value gather(Expr read, Binding &lane);
   Value prefetch(Expr expr);
   void store(Expr place, Expr element);
+  void storeInPieces(Value value, Value buffer, Value index, Expr count);
   void storeStrided(Expr place, Expr element, int64_t stride, Binding &lane);
 
   // Loops: Loops.cpp.
@@ -88,6 +90,7 @@ private:
   void inside(Op op, function_ref<void(unsigned place)> emit);
 
   Values parameters;
+  const plan::Target &target;
   /// Where the next op of each open block goes.
   std::deque<Builder> places;
   std::vector<Scope> scopes;

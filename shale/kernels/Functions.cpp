@@ -41,7 +41,7 @@ func::Func FunctionWriter::kernelFor(const Call &call, Values arguments) {
     function = define("shale_kernel", arguments.types(), call.location);
     Builder builder = Builder(function).atEnd(function.entryBlock());
     emitKernel(builder, options.strictFp ? call.body : expandMath(call.body, options.target),
-               function.body().arguments());
+               function.body().arguments(), options.target);
     builder.create(func::return_, {});
   }
   return function;

@@ -10,13 +10,13 @@ namespace shale::kernels {
 
 using namespace plan;
 
-void emitKernel(Builder &builder, Expr body, Values parameters) {
+void emitKernel(Builder &builder, Expr body, Values parameters, const Target &target) {
   Expr tasks = body[0].extent();
   if (tasks.known() == 1)
-    return Emitter(builder, parameters).runTask(body, builder.indexConstant(0));
-  Value count = Emitter(builder, parameters).evaluate(tasks);
+    return Emitter(builder, parameters, target).runTask(body, builder.indexConstant(0));
+  Value count = Emitter(builder, parameters, target).evaluate(tasks);
   scf::buildParallel(builder, builder.indexConstant(0), count, builder.indexConstant(1),
-                     [&](Builder &inner, Values task) { Emitter(inner, parameters).runTask(body, task[0]); });
+                     [&](Builder &inner, Values task) { Emitter(inner, parameters, target).runTask(body, task[0]); });
 }
 
 void Emitter::runTask(Expr loop, Value task) {

@@ -7,8 +7,10 @@
 namespace shale::plan {
 namespace {
 
-/// A panel of this many rows of a register tile takes at most a quarter of the second cache.
-constexpr double sliceDepth = 1024;
+/// How many rows of a panel that is so many vectors wide take a quarter of the second cache.
+double sliceDepth(const Target &target, int64_t vectors) {
+  return double(target.secondCacheBytes) / 4 / double(vectors * target.vectorBits / 8);
+}
 
 /// A variable, numbered `number` among those of scheduling, for the values that `var` has in its current tile.
 Expr withinTile(Expr var, unsigned number) { return variable(maxVars + number, lengthOf(var)); }
@@ -24,28 +26,36 @@ void Scheduler::scheduleBlocks(Expr reduction) {
     if (!nest.lane && !order.empty() && volume(reduction.vars()) <= double(shortRowVectors * nest.lanes))
       interleaveRows(order.back());
   } else {
+    constexpr int64_t widePanel = 4;
     double depth = volume(reduction.vars());
-    tiles = chooseRegisterTile(nest, reduction, canSlice(reduction) ? std::min(depth, sliceDepth) : depth, target);
+    tiles = chooseRegisterTile(
+        nest, reduction,
+        isContraction(reduction) && canSlice(reduction) ? std::min(depth, sliceDepth(target, widePanel)) : depth,
+        target);
   }
   Expr scheduled = reduction;
-  if (reduction.uses(nest.lane)) {
-    scheduled = inSlices(reduction);
-    if (slice && value != reduction)
-      value =
-          apply(arith::select, {compareIndices(arith::IntPredicate::Eq, slice + 1, slice.extent()), value, reduction});
-    scheduled = packOperands(scheduled);
-  }
+  Expr streamed = streamedOperand(reduction);
+  if (streamed)
+    scheduled = inStreams(reduction, streamed);
+  else if (reduction.uses(nest.lane))
+    scheduled = packOperands(reusesPanels(reduction) ? inSlices(reduction, sliceDepth(target, tileOf(nest.lane).unroll))
+                                                     : reduction);
   int64_t block = 1;
   for (Expr var : order)
     block *= tileOf(var).unroll;
   scheduled = unrollReductions(scheduled, block);
   value = substitute(value, reduction, scheduled);
   constexpr double longEpilogue = 40;
-  if (nest.lane && block > 2 && operationsCost(value) * double(block) > longEpilogue)
+  bool hasEpilogue = value != scheduled;
+  if (streamed ? hasEpilogue : nest.lane && block > 2 && operationsCost(value) * double(block) > longEpilogue) {
     stageBlock(scheduled);
-  else
+  } else {
+    if (slice && hasEpilogue)
+      value =
+          apply(arith::select, {compareIndices(arith::IntPredicate::Eq, slice + 1, slice.extent()), value, scheduled});
     innermost.push_back(store(nest.place, value));
-  if (reduction.uses(nest.lane) && isContraction(reduction))
+  }
+  if (!streamed && reduction.uses(nest.lane) && isContraction(reduction))
     prefetchEpilogue();
 }
 
@@ -54,21 +64,52 @@ bool Scheduler::canSlice(Expr reduction) const {
   bool readsResult = nest.place[0].is(Kind::Buffer) && nest.place[0].tensor().input &&
                      llvm::any_of(collect(reduction.updates(), Kind::Read),
                                   [&](Expr read) { return !(read->free & setOf(reduction.vars())); });
-  return !chain.task && !readsResult && isContraction(reduction) && reduction.updates().size() == 1 &&
-         !value->mayTrap && reduction->type == value->type && reduction->free == setOf(nest.vars) &&
-         !boundingVars(reduction);
+  return !chain.task && !readsResult && reduction.updates().size() == 1 && !value->mayTrap &&
+         reduction->type == value->type && reduction->free == setOf(nest.vars) && !boundingVars(reduction);
 }
 
-/// Cuts a reduction whose panel would not stay in cache. Each slice goes on from the sums of the last, so the order of
-/// the terms stays the same.
-Expr Scheduler::inSlices(Expr reduction) {
+bool Scheduler::reusesPanels(Expr reduction) {
+  return isContraction(reduction) && llvm::any_of(collect(reduction.updates(), Kind::Read), [&](Expr read) {
+           return read.uses(nest.lane) && read.uses(reduction.vars()[0]) && blocksUsing(read) > 1;
+         });
+}
+
+/// A large operand with long rows, of which one register block reads each element, and reads it once. Null if none.
+Expr Scheduler::streamedOperand(Expr reduction) {
+  constexpr double longRowBytes = 2048, fewUses = 6;
+  if (!reduction.uses(nest.lane) || reduction.vars().size() != 1 || !canSlice(reduction))
+    return {};
+  for (Expr read : collect(reduction.updates(), Kind::Read)) {
+    double rowBytes = volume(nest.lane) * double(storageBytes(read->type));
+    if (read[0].is(Kind::Buffer) && isContiguous(read, nest.lane) && read.uses(reduction.vars()[0]) &&
+        nest.lane.extent().known() && rowBytes >= longRowBytes &&
+        rowBytes * volume(reduction.vars()) > double(target.secondCacheBytes) &&
+        volume(order, ~read->free) <= fewUses && blocksUsing(read) <= 1 && !tilesOtherRows(read))
+      return read;
+  }
+  return {};
+}
+
+/// Memory is fastest along rows. So a task goes through a few whole rows at a time, rather than down narrow columns.
+Expr Scheduler::inStreams(Expr reduction, Expr operand) {
+  constexpr double streams = 8;
+  constexpr int64_t longRun = 4096;
+  reduction = inSlices(reduction, streams);
+  sortBy(order, [&](Expr var) { return var == nest.lane ? 1 : operand.uses(var) ? 0 : 2; });
+  if (slice)
+    order.insert(llvm::find(order, nest.lane), slice);
+  mostParts[nest.lane] = target.cores * llvm::divideCeil(*nest.lane.extent().known(), target.cores * longRun);
+  notes += ", streamed along rows";
+  return reduction;
+}
+
+/// Cuts a reduction into slices of about `depth` terms. Each goes on from the sums of the last, so the order of the
+/// terms stays the same.
+Expr Scheduler::inSlices(Expr reduction, double depth) {
   Expr first = reduction.vars()[0], one = pool.index(1);
-  bool isReused = llvm::any_of(collect(reduction.updates(), Kind::Read), [&](Expr read) {
-    return read.uses(nest.lane) && read.uses(first) && blocksUsing(read) > 1;
-  });
-  auto length = int64_t(std::max(sliceDepth / volume(reduction.vars().drop_front()), 1.0));
+  auto length = int64_t(std::max(depth / volume(reduction.vars().drop_front()), 1.0));
   std::optional<int64_t> extent = first.extent().known();
-  if (!isReused || !canSlice(reduction) || (extent && 2 * *extent <= 3 * length))
+  if (!canSlice(reduction) || (extent && 2 * *extent <= 3 * length))
     return reduction;
   if (extent) // Equal slices, of whole vectors for the sake of transposing.
     length = llvm::alignTo(llvm::divideCeil(*extent, llvm::divideCeil(*extent, length)),
@@ -134,7 +175,7 @@ void Scheduler::orderAroundPanels(Expr reduction, VarSet outside) {
   // The rows are read again for each panel, so a task takes no more than will stay in its share of the third cache.
   if (rows + 1 == order.end() && !chain.task && reduction.vars().size() == 1 &&
       estimate(lane.extent()) > double(tileOf(lane).step())) {
-    constexpr int64_t secondCaches = 8, fewestRows = 256;
+    constexpr int64_t secondCaches = 16, fewestRows = 256;
     Expr bytes = rows->extent() * allVars({}, nest.value)[0].extent() * int64_t(storageBytes(reduction->type));
     fewestParts[*rows] = minimum(ceilQuotient(bytes, pool.index(secondCaches * target.secondCacheBytes)),
                                  quotient(rows->extent(), pool.index(fewestRows)));
@@ -151,8 +192,13 @@ double Scheduler::blocksUsing(Expr operand) {
   return blocks;
 }
 
+/// Whether a block reads several rows of an operand at each step.
+bool Scheduler::tilesOtherRows(Expr operand) {
+  return llvm::any_of(order, [&](Expr var) { return operand.uses(var) && var != nest.lane && tileOf(var).unroll > 1; });
+}
+
 bool Scheduler::isWorthPacking(Expr operand, double bytes) {
-  if (llvm::any_of(order, [&](Expr var) { return operand.uses(var) && var != nest.lane && tileOf(var).unroll > 1; }))
+  if (tilesOtherRows(operand))
     return false;
   double blocks = blocksUsing(operand);
   if (!operand.is(Kind::Read) || !isContiguous(operand, nest.lane))
@@ -232,7 +278,12 @@ void Scheduler::stageBlock(Expr reduction) {
   }
   for (Expr var : llvm::reverse(inner))
     statement = loop(var, around[var->number], statement);
-  innermost.append({store(read(block, written), reduction), statement});
+  Exprs statements{store(read(block, written), reduction), statement};
+  if (slice) { // This loop runs once in the last slice, and not at all in the others.
+    Expr once = variable(maxVars + inner.size(), quotient(slice + 1, slice.extent()));
+    statements = {store(nest.place, reduction), loop(once, {}, statements)};
+  }
+  innermost.append(statements);
 }
 
 } // namespace shale::plan

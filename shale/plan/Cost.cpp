@@ -33,9 +33,11 @@ private:
       if (expr.is(Kind::Apply) || expr.is(Kind::Dot))
         sum += repeats(set, lane) * (expr.is(Kind::Dot) ? simpleCost : operationCost(expr));
       // A contraction's broadcasts hide behind its arithmetic, as long as they use whole cache lines.
-      if (expr.is(Kind::Read) && (isVector || !contracts || !isSwept(expr)))
+      if (expr.is(Kind::Read) && (isVector || !contracts || !isSweptBy(expr, vars)))
         sum += repeats(isVector && contracts && cannotPack(expr, reduction) ? reduction->free | set : set, lane) *
                (isVector ? readCost(expr, lane, reduction ? reduction.vars() : ArrayRef(vars)) : simpleCost);
+      else if (expr.is(Kind::Read) && !isSweptBy(expr, reduction.vars())) // Each step takes a new cache line.
+        sum += repeats(set, lane) * latency / std::max<int>(nest.lanes, 1);
       if (expr.is(Kind::Reduce) && counted.insert(expr).second)
         sum += reductionCost(expr, lane);
       return !expr.is(Kind::Reduce);
@@ -43,8 +45,8 @@ private:
     return sum;
   }
 
-  bool isSwept(Expr read) const {
-    return llvm::any_of(vars, [&](Expr var) { return isContiguous(read, var); });
+  static bool isSweptBy(Expr read, ArrayRef<Expr> loops) {
+    return llvm::any_of(loops, [&](Expr var) { return isContiguous(read, var); });
   }
 
   /// When vectors run along a batch, an operand with rows of its own that is not contiguous along it is gathered again
@@ -108,6 +110,11 @@ double operationsCost(Expr expr) {
 double nestCost(const Nest &nest) { return Estimator(nest).total(); }
 
 bool isContiguous(Expr read, Expr var) { return isLinearIn(read[1], var) && strideOf(read[1], var).known() == 1; }
+
+int64_t elementsInLine(Expr read) {
+  constexpr int64_t lineBytes = 64;
+  return std::max<int64_t>(lineBytes / int64_t(storageBytes(read->type)), 1);
+}
 
 Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars) {
   if (!read.uses(lane) || read[1]->readsMemory || !isLinearIn(read[1], lane) ||

@@ -27,6 +27,8 @@ Expr transposedVar(Expr read, Expr lane, ArrayRef<Expr> vars);
 Expr wovenVar(Expr address, Expr lane, ArrayRef<Expr> vars);
 /// Whether a Read is of adjacent elements along `var`.
 bool isContiguous(Expr read, Expr var);
+/// How many of its elements a cache line holds.
+int64_t elementsInLine(Expr read);
 /// A Read of vectors in a reduction whose windows along `tap` are short and overlap from one `row` to the next, if any.
 Expr slidingRead(Expr reduction, Expr tap, Expr row, Expr lane);
 /// The variables that must be wholly unrolled.

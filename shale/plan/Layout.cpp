@@ -157,7 +157,6 @@ private:
 
   Candidate consider(std::optional<unsigned> dimension, Expr lane) {
     Tensor &owner = layoutOwner(result);
-
     Candidate candidate{{.lane = lane, .lanes = lanes, .rowVars = kernel.rowVars, .locations = kernel.locations}};
     candidate.dimension = dimension;
     auto &[nest, strides, isConverted, score, _] = candidate;
@@ -197,7 +196,6 @@ private:
     constexpr double conversionCost = 6, unpackedWeightsPenalty = 1.5, reorderingPenalty = 1.04,
                      needlessReorderingPenalty = 4;
     if (isConverted) {
-
       double run = 1;
       for (auto [size, stride] : llvm::zip(result.sizes, owner.strides.empty() ? strides : owner.strides))
         run = stride.known() == 1 ? std::max(run, estimate(size)) : run;
@@ -215,12 +213,17 @@ private:
     Exprs sums = collect(value, Kind::Reduce);
     if (sums.size() != 1 || !graph.mayReorder(sums[0]))
       return value;
-    Exprs vars(sums[0].vars());
+    Exprs vars(sums[0].vars()), rows = nest.vars, reads = collect(sums[0].updates(), Kind::Read);
+    llvm::erase_if(rows, [&](Expr row) { // It will be merged into the lanes.
+      return nest.lane && llvm::all_of(reads, [&](Expr read) {
+               return strideOf(read[1], row) == strideOf(read[1], nest.lane) * nest.lane.extent();
+             });
+    });
     sortBy(vars, [&](Expr tap) {
-      return llvm::any_of(nest.vars, [&](Expr row) { return bool(slidingRead(sums[0], tap, row, nest.lane)); });
+      return llvm::any_of(rows, [&](Expr row) { return bool(slidingRead(sums[0], tap, row, nest.lane)); });
     });
     // With a second operand to broadcast for many rows, loads are few enough.
-    bool isDense = llvm::any_of(collect(sums[0].updates(), Kind::Read), [&](Expr read) {
+    bool isDense = llvm::any_of(reads, [&](Expr read) {
       constexpr double manyRows = 4;
       return read.uses(nest.lane) && read.uses(vars.back()) && std::popcount(read->free & setOf(nest.vars)) > 1 &&
              volume(nest.vars, ~read->free) > manyRows;

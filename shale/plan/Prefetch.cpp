@@ -6,10 +6,6 @@
 namespace shale::plan {
 namespace {
 
-constexpr int64_t lineBytes = 64;
-
-int64_t elementsInLine(Expr read) { return std::max<int64_t>(lineBytes / int64_t(storageBytes(read->type)), 1); }
-
 Expr prefetch(Expr buffer, Expr address, bool forWriting = false) {
   return buffer.pool().intern({Kind::Prefetch, {}, {buffer, address}, forWriting});
 }

@@ -1,4 +1,5 @@
 // Schedules maps and row kernels, and makes a call of each chain.
+#include "shale/dialect/math/Ops.h"
 #include "shale/plan/Constants.h"
 #include "shale/plan/Scheduler.h"
 
@@ -33,6 +34,24 @@ Call parameterise(Graph &graph, Expr body) {
 }
 
 bool hasInnerReduction(Expr reduction) { return !collect(reduction->operands, Kind::Reduce).empty(); }
+
+/// Multiplies an exponential by the reciprocal of a divisor that all lanes share. The further rounding counts towards
+/// the error that `exp` is allowed.
+Expr withReciprocals(Expr root, Expr lane) {
+  return Rewrite([&](Expr expr, Rewrite &) -> Expr {
+    if (!expr.applies(arith::divF) || !expr->type.isF32() || !expr[0].applies(math::exp) || expr[1].uses(lane))
+      return expr.is(Kind::Reduce) ? expr : Expr();
+    auto real = [&](double number) { return expr.pool().constant(FloatAttr::get(expr->type, number)); };
+    auto ifBelow = [](Expr a, Expr b, Expr then, Expr otherwise) {
+      return apply(arith::select, {compare(arith::cmpF, uint8_t(arith::FloatPredicate::Olt), a, b), then, otherwise});
+    };
+    // An extreme divisor is scaled, for its reciprocal to be a normal number.
+    Expr size = apply(math::absF, expr[1]);
+    Expr scale = ifBelow(size, real(0x1p-126), real(0x1p32), ifBelow(real(0x1p126), size, real(0x1p-32), real(1)));
+    Expr reciprocal = apply(arith::divF, {real(1), apply(arith::mulF, {expr[1], scale})});
+    return apply(arith::mulF, {apply(arith::mulF, {expr[0], reciprocal}), scale});
+  })(root);
+}
 
 } // namespace
 
@@ -98,8 +117,10 @@ void Scheduler::tileMap(ArrayRef<Expr> vars, Expr lane, Expr element) {
   tileOf(lane).unroll = unrolls ? chainsAtOnce : 1;
   for (Expr read : collect(element, Kind::Read))
     if (Expr other = transposedVar(read, lane, vars)) {
+      // Each row gives a whole cache line, which may not last until the next block.
+      constexpr int64_t mostRows = 16;
       tileOf(lane).unroll = 1;
-      tileOf(other).unroll = nest.lanes;
+      tileOf(other).unroll = std::max<int64_t>(nest.lanes, std::min(elementsInLine(read), mostRows));
       notes += ", transposed in registers";
       return;
     }
@@ -124,7 +145,6 @@ Expr Scheduler::unrollReductions(Expr root, int64_t beside) {
     expr = self.inside(expr);
     Expr last = expr.vars().back();
     Tile tile = expr->tile;
-
     if (tile.lanes) // Only sizes may decide this, since it changes the order of the terms.
       tile.unroll = !isContraction(expr) && estimate(last.extent()) > shortRowVectors * tile.lanes ? partialSums : 1;
     else if (llvm::any_of(order,
@@ -151,9 +171,10 @@ void Scheduler::scheduleRows() {
   Exprs row(llvm::make_filter_range(order, inRow));
   sharedLoops = order.size() - row.size();
   bool isAlongRow = !row.empty() && row.back() == nest.lane;
-
   if (isAlongRow && volume(row) <= shortRowVectors * nest.lanes)
     interleaveRows(order[sharedLoops - 1]);
+  else if (isAlongRow && !graph.options.strictFp)
+    value = withReciprocals(value, nest.lane);
   if (isAlongRow)
     stageSharedParts(row);
   value = unrollReductions(value, 1);

@@ -34,7 +34,6 @@ private:
   void tileMap(ArrayRef<Expr> vars, Expr lane, Expr element);
   Expr mapLoops(ArrayRef<Expr> vars, Expr lane, Expr place, Expr element);
   Expr unrollReductions(Expr root, int64_t beside);
-
   void interleaveRows(Expr rows);
   void scheduleRows();
   void stageSharedParts(ArrayRef<Expr> row);
@@ -42,10 +41,14 @@ private:
   // Register blocks: Blocks.cpp.
   void scheduleBlocks(Expr reduction);
   bool canSlice(Expr reduction) const;
-  Expr inSlices(Expr reduction);
+  bool reusesPanels(Expr reduction);
+  Expr streamedOperand(Expr reduction);
+  Expr inStreams(Expr reduction, Expr operand);
+  Expr inSlices(Expr reduction, double depth);
   Expr packOperands(Expr reduction);
   void orderAroundPanels(Expr reduction, VarSet outside);
   double blocksUsing(Expr operand);
+  bool tilesOtherRows(Expr operand);
   bool isWorthPacking(Expr operand, double bytes);
   Expr inPanels(Expr operand, int64_t width);
   Expr inScratch(Expr operand, ArrayRef<Expr> summed, int64_t width);
@@ -75,6 +78,8 @@ private:
   size_t sharedLoops = maxVars;
   /// Into how many parts tasks must cut a loop, for what each one reads to stay in cache.
   DenseMap<Expr, Expr> fewestParts;
+  /// And into how many they may, for its runs through memory to stay long.
+  DenseMap<Expr, int64_t> mostParts;
   /// The statements at the start of each variable's loop, and those inside all loops.
   DenseMap<Expr, Exprs> before;
   Exprs innermost;

@@ -46,6 +46,8 @@ Expr Scheduler::divideIntoTasks() {
     parts.push_back(depth < sharedLoops && var != slice ? partsFor(blocks.back(), tasks, wanted, sharesPanel) : one);
     if (Expr fewest = fewestParts.lookup(var))
       parts.back() = maximum(parts.back(), fewest);
+    if (int64_t most = mostParts.lookup(var))
+      parts.back() = minimum(parts.back(), pool.index(most));
     tasks = tasks * parts.back();
     sharesPanel |= before.contains(var);
     if (sharesPanel) // Each task packs it.

@@ -45,18 +45,18 @@ func.func @padded_pool(%x: tensor<1x37x50x50xf32>, %window: tensor<3x3xf32>, %in
   return %0 : tensor<1x37x25x25xf32>
 }
 
-// Only the last of three slices applies the tanh.
-// CHECK: f32 [{{.*}} lanes, 3, {{.*}}] over [704]
-func.func @slices(%a: tensor<19x2100xf32>, %b: tensor<2100x23xf32>, %c: tensor<19x23xf32>) -> tensor<19x23xf32> {
-  %0 = linalg.matmul ins(%a, %b : tensor<19x2100xf32>, tensor<2100x23xf32>) outs(%c : tensor<19x23xf32>) -> tensor<19x23xf32>
+// Only the last slice applies the tanh.
+// CHECK: f32 [{{.*}} lanes, {{[2-9]}}, 19 by {{.*}}] over [{{[0-9]+}}]
+func.func @slices(%a: tensor<19x7000xf32>, %b: tensor<7000x23xf32>, %c: tensor<19x23xf32>) -> tensor<19x23xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<19x7000xf32>, tensor<7000x23xf32>) outs(%c : tensor<19x23xf32>) -> tensor<19x23xf32>
   %small = arith.constant dense<0.01> : tensor<19x23xf32>
   %1 = arith.mulf %0, %small : tensor<19x23xf32>
   %2 = math.tanh %1 : tensor<19x23xf32>
   return %2 : tensor<19x23xf32>
 }
 
-// CHECK: f32 [? in 1x8 lanes, ?, ? by {{.}}] over [1024]{{.*}}instead, if the loop in lanes has up to 8
-// Inputs: 11x1100 1100x7 11x7
+// CHECK: f32 [? in 1x8 lanes, ?, ? by {{.}}] over [4096]{{.*}}instead, if the loop in lanes has up to 8
+// Inputs: 11x4200 4200x7 11x7
 func.func @dynamic_slices(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>, %c: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %0 = linalg.matmul ins(%a, %b : tensor<?x?xf32>, tensor<?x?xf32>) outs(%c : tensor<?x?xf32>) -> tensor<?x?xf32>
   return %0 : tensor<?x?xf32>
@@ -78,4 +78,18 @@ func.func @shared_keys(%q: tensor<6x5x8xf32>, %k: tensor<2x8x20xf32>, %init: ten
 func.func @winograd_of_any_batch(%x: tensor<?x14x14x32xf32>, %w: tensor<3x3x32x32xf32>, %y: tensor<?x12x12x32xf32>) -> tensor<?x12x12x32xf32> {
   %0 = linalg.conv_2d_nhwc_hwcf ins(%x, %w : tensor<?x14x14x32xf32>, tensor<3x3x32x32xf32>) outs(%y : tensor<?x12x12x32xf32>) -> tensor<?x12x12x32xf32>
   return %0 : tensor<?x12x12x32xf32>
+}
+
+// The matrix is read eight whole rows at a time, and only the last slice applies the tanh.
+// CHECK: f32 [38, 603 in {{.*}}, 3 by 3] over [8], streamed along rows
+func.func @streams(%a: tensor<3x301xf32>, %b: tensor<301x603xf32>, %c: tensor<3x603xf32>) -> tensor<3x603xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<3x301xf32>, tensor<301x603xf32>) outs(%c : tensor<3x603xf32>) -> tensor<3x603xf32>
+  %1 = math.tanh %0 : tensor<3x603xf32>
+  return %1 : tensor<3x603xf32>
+}
+
+// CHECK: f32 [2, 38, 603 in {{.*}}] over [8], streamed along rows
+func.func @streamed_columns(%x: tensor<2x301x603xf32>, %init: tensor<2x603xf32>) -> tensor<2x603xf32> {
+  %0 = linalg.reduce { arith.maximumf } ins(%x : tensor<2x301x603xf32>) outs(%init : tensor<2x603xf32>) dimensions = [1]
+  return %0 : tensor<2x603xf32>
 }

@@ -48,8 +48,28 @@ def worst_error(found, exact):
     return np.max(abs(found - exact)[ordinary] / np.spacing(np.nextafter(abs(rounded), found.dtype.type(0)))[ordinary])
 
 
+def quotient_error():
+    """Of exponentials over their row's divisor, which may be extreme. Only where `exp` itself has all its digits."""
+    divisors = points(np.float32)[:: COUNT // 20]
+    divisors = np.concatenate([points(np.float32)[:10], divisors, np.float32([-0.0, 1e-39, 3e38, -1e38])])[:, None]
+    x = np.random.default_rng(2).uniform(-87, 88, (len(divisors), 203)).astype(np.float32)
+    rows, column = f"tensor<{len(x)}x203xf32>", f"tensor<{len(x)}xf32>"
+    text = f"""func.func @main(%x: {rows}, %terms: tensor<{len(x)}x4xf32>) -> {rows} {{
+      %zero = arith.constant dense<-0.0> : {column}
+      %sums = linalg.reduce {{ arith.addf }} ins(%terms : tensor<{len(x)}x4xf32>) outs(%zero : {column}) dimensions = [1]
+      %spread = linalg.broadcast ins(%sums : {column}) outs(%x : {rows}) dimensions = [1]
+      %grown = math.exp %x : {rows}
+      %r = arith.divf %grown, %spread : {rows}
+      return %r : {rows}
+    }}"""
+    (found,) = run(text, [x, np.pad(divisors, [(0, 0), (0, 3)], constant_values=-0.0)], 1, sys.argv[1:])
+    return worst_error(found, np.exp(x.astype(np.longdouble)) / divisors)
+
+
 def main():
-    failed = False
+    error = quotient_error()
+    print(f"exp over a divisor: {error:.2f} ULP")
+    failed = not error <= 4
     for element, dtype in (("f16", np.float16), ("f32", np.float32), ("f64", np.float64)):
         x, y = pairs(points(dtype))
         tensor = f"tensor<{len(x)}x{element}>"
