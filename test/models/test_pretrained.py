@@ -20,7 +20,8 @@ def test_static_sizes(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "sizes"), [("minilm", [(2, 64), (5, 37), (1, 512), (1, 1)]), ("resnet18", [(1,), (3,)])]
+    ("name", "sizes"),
+    [("minilm", [(2, 64), (5, 37), (1, 512), (1, 1)]), ("resnet18", [(1,), (3,)]), ("distilgpt2", [(3, 9), (1, 40)])],
 )
 def test_one_export_serves_all_sizes(name, sizes):
     model = MODELS[name]
