@@ -41,7 +41,6 @@ public:
   uint64_t largestKnownDivisor() const;
   bool isMultipleOf(int64_t factor) const;
   bool usesDim(unsigned position) const;
-  bool usesSymbol(unsigned position) const;
 
   AffineExpr operator+(AffineExpr other) const { return binary(NodeKind::AffineAdd, *this, other); }
   AffineExpr operator*(AffineExpr other) const { return binary(NodeKind::AffineMul, *this, other); }
@@ -139,8 +138,6 @@ public:
   bool isMinorIdentity() const;
   /// A minor identity but that results may be 0. Their indices are added to `broadcast`.
   bool isMinorIdentityWithBroadcast(SmallVectorImpl<unsigned> *broadcast = nullptr) const;
-  /// If the results are such a map's in another order: for each result, its index in that map.
-  std::optional<SmallVector<int64_t>> permutationOfMinorIdentityWithBroadcast() const;
   bool isPermutation() const { return numDims() == numResults() && isProjectedPermutation(); }
   /// The results are distinct dimensions, or 0 if `allowZeros`, and no more than there are dimensions.
   bool isProjectedPermutation(bool allowZeros = false) const;
@@ -165,22 +162,18 @@ public:
   AffineMap selectResults(ArrayRef<int64_t> indices) const;
   AffineMap dropResult(unsigned index) const;
   AffineMap dropResults(const SmallBitVector &dropped) const;
-  AffineMap insertResult(unsigned index, AffineExpr result) const;
-  AffineMap dropZeroResults() const;
   /// Keeps the first of equal results.
   AffineMap dropDuplicateResults() const;
 
   /// As AffineExpr::replace, giving a map with these numbers of inputs.
   AffineMap replace(ArrayRef<AffineExpr> dims, ArrayRef<AffineExpr> symbols, unsigned numDims,
                     unsigned numSymbols) const;
-  /// Inserts `count` unused dimensions or symbols before position `first`.
-  AffineMap shiftDims(unsigned count, unsigned first = 0) const;
+  /// Inserts `count` unused symbols before position `first`.
   AffineMap shiftSymbols(unsigned count, unsigned first = 0) const;
   /// Removes dimensions or symbols, renumbering the rest. Their uses become 0.
   AffineMap dropDims(const SmallBitVector &dropped) const;
   AffineMap dropSymbols(const SmallBitVector &dropped) const;
   AffineMap compressUnusedDims() const { return dropDims(~usedDims()); }
-  AffineMap compressUnusedSymbols() const { return dropSymbols(~usedSymbols()); }
 
   /// This map applied to the results of `inner`. Its symbols come before those of `inner`.
   AffineMap compose(AffineMap inner) const;

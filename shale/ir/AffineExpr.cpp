@@ -216,8 +216,6 @@ bool AffineExpr::isMultipleOf(int64_t factor) const { return divides(factor, lar
 
 bool AffineExpr::usesDim(unsigned position) const { return usesLeaf(*this, AffineDim, position); }
 
-bool AffineExpr::usesSymbol(unsigned position) const { return usesLeaf(*this, AffineSymbol, position); }
-
 void AffineExpr::walk(function_ref<void(AffineExpr)> visit) const {
   auto step = [&](AffineExpr expr, auto...) {
     visit(expr);

@@ -117,25 +117,6 @@ bool AffineMap::isMinorIdentityWithBroadcast(SmallVectorImpl<unsigned> *broadcas
   return true;
 }
 
-std::optional<SmallVector<int64_t>> AffineMap::permutationOfMinorIdentityWithBroadcast() const {
-  SmallVector<int64_t> places(numResults(), -1);
-  SmallBitVector free(numResults(), true);
-  for (auto [expr, place] : llvm::zip(results(), places)) {
-    if (expr.isConstant(0))
-      continue;
-    if (!expr.isDim())
-      return std::nullopt;
-    place = int64_t{expr.position()} + numResults() - numDims();
-    if (place < 0 || !free[place])
-      return std::nullopt;
-    free.reset(place);
-  }
-  for (int64_t &place : places)
-    if (place < 0)
-      free.reset(place = free.find_first());
-  return places;
-}
-
 bool AffineMap::isProjectedPermutation(bool allowZeros) const {
   if (numSymbols() != 0 || numResults() > numDims())
     return false;
@@ -191,16 +172,6 @@ AffineMap AffineMap::dropResults(const SmallBitVector &dropped) const {
   return keepResults(*this, [&](unsigned i) { return i >= dropped.size() || !dropped[i]; });
 }
 
-AffineMap AffineMap::insertResult(unsigned index, AffineExpr result) const {
-  AffineExprs all(results());
-  all.insert(all.begin() + index, result);
-  return withResults(all);
-}
-
-AffineMap AffineMap::dropZeroResults() const {
-  return keepResults(*this, [&](unsigned i) { return !result(i).isConstant(0); });
-}
-
 AffineMap AffineMap::dropDuplicateResults() const {
   llvm::SmallDenseSet<AffineExpr> seen;
   return keepResults(*this, [&](unsigned i) { return seen.insert(result(i)).second; });
@@ -212,10 +183,6 @@ AffineMap AffineMap::replace(ArrayRef<AffineExpr> dims, ArrayRef<AffineExpr> sym
   for (AffineExpr expr : results())
     replaced.push_back(expr.replace(dims, symbols));
   return get(context(), numDims, numSymbols, replaced);
-}
-
-AffineMap AffineMap::shiftDims(unsigned count, unsigned first) const {
-  return replace(shifted(context(), AffineExpr::dim, numDims(), count, first), {}, numDims() + count, numSymbols());
 }
 
 AffineMap AffineMap::shiftSymbols(unsigned count, unsigned first) const {

@@ -138,9 +138,6 @@ DenseArrayAttr DenseArrayAttr::ofI64(Context &context, ArrayRef<int64_t> values)
 DenseArrayAttr DenseArrayAttr::ofI32(Context &context, ArrayRef<int32_t> values) {
   return denseArray(context.i32, values);
 }
-DenseArrayAttr DenseArrayAttr::ofBool(Context &context, ArrayRef<bool> values) {
-  return denseArray(context.i1, values);
-}
 
 StridedLayoutAttr StridedLayoutAttr::get(Context &context, Size offset, Shape strides) {
   Sizes all{offset};

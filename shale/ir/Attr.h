@@ -114,7 +114,6 @@ public:
   static DenseArrayAttr get(Type element, size_t count, StringRef bytes);
   static DenseArrayAttr ofI64(Context &context, ArrayRef<int64_t> values);
   static DenseArrayAttr ofI32(Context &context, ArrayRef<int32_t> values);
-  static DenseArrayAttr ofBool(Context &context, ArrayRef<bool> values);
   Type element() const { return child<Type>(0); }
   size_t size() const { return integer(0); }
   /// Empty for null.

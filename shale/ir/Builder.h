@@ -17,7 +17,6 @@ public:
   void setOperands(FieldId field, Values values);
   /// All operands at once, shared among the fields by their kinds, or else by `segmentSizes`. Fails if they do not fit.
   void setOperands(Values values, std::optional<ArrayRef<int32_t>> segmentSizes = {});
-  void mapOperands(const Mapping &mapping);
   Values get(FieldId field) const;
   Values operands() const { return operandList; }
 
@@ -90,8 +89,6 @@ public:
   void moveAfterDefinition(Value value);
   void moveToStart(Block &block) { moveTo(&block, block.front()); }
   void moveToEnd(Block &block) { moveTo(&block, {}); }
-  /// At the end if the block has no terminator.
-  void moveBeforeTerminator(Block &block) { moveTo(&block, block.terminator()); }
 
   Builder at(Block *block, Op before) const {
     Builder moved = *this;

@@ -131,13 +131,4 @@ bool Dominance::dominates(Value value, Op user) {
   return value.isArgument() || !hasDominance(*value.region()) || value.producer().isBefore(ancestor);
 }
 
-bool Dominance::properlyDominates(Op a, Op b) {
-  Op ancestor = ancestorIn(a.parentRegion(), b);
-  if (!ancestor || a == b)
-    return false;
-  if (ancestor.block() != a.block())
-    return dominates(*a.block(), *ancestor.block());
-  return ancestor == a || a.isBefore(ancestor);
-}
-
 } // namespace shale

@@ -16,8 +16,6 @@ public:
   bool isReachable(const Block &block);
   /// Whether `user` could take `value` as an operand.
   bool dominates(Value value, Op user);
-  /// Whether `a` runs before `b` starts, or holds it.
-  bool properlyDominates(Op a, Op b);
   /// The blocks that this one dominates directly.
   ArrayRef<Block *> children(const Block &block);
 

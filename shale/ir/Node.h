@@ -33,7 +33,7 @@ enum class NodeKind : uint8_t {
   DictAttr,          // name and value of each entry, sorted by name
   SymbolRefAttr,     // the names, outermost first
   DenseArrayAttr,    // element type; count; elements
-  DenseAttr,         // type; its Blob
+  DenseAttr,         // type; its Blob, whether it is a splat
   DenseStringAttr,   // type, then one string for a splat or else each element's
   SparseAttr,        // type, indices, values
   ResourceAttr,      // type; its Resource

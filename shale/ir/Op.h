@@ -392,7 +392,8 @@ inline Op detail::viewUser(Use *use) { return use->user(); }
 inline Op Use::user() const { return Op(owner); }
 inline unsigned Use::index() const { return this - owner->operands; }
 inline void Use::set(Value other) {
-  value &&value.type() == other.type() ? owner->markRewired() : owner->markChanged();
+  bool keepsType = value && value.type() == other.type();
+  keepsType ? owner->markRewired() : owner->markChanged();
   unlink();
   link(other);
 }

@@ -81,11 +81,6 @@ void OpState::setOperands(Values values, std::optional<ArrayRef<int32_t>> segmen
   operandList.assign(copy.begin(), copy.end());
 }
 
-void OpState::mapOperands(const Mapping &mapping) {
-  for (Value &operand : operandList)
-    operand = mapping[operand];
-}
-
 Values OpState::get(FieldId field) const {
   unsigned start = field.slot ? groupEnds[field.slot - 1] : 0;
   return ArrayRef(operandList).slice(start, groupEnds[field.slot] - start);

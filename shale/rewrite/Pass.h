@@ -24,7 +24,7 @@ public:
   StringRef text(StringRef name) const;
   bool flag(StringRef name) const { return text(name) == "true"; }
   int64_t integer(StringRef name) const;
-  /// Split at commas.
+  /// Split at the commas that are outside brackets.
   SmallVector<StringRef> list(StringRef name) const;
 
 private:
