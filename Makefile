@@ -27,7 +27,7 @@ PEER_PYTHON := PYTHONPATH=$(CURDIR)/build/python:$(CURDIR)/bench $(PEERS)/env/bi
 
 peers: setup $(VENV)/installed $(PEERS)/installed
 	cmake --preset release --log-level=WARNING -DSHALE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
-	cmake --build --preset release --target shale shale-opt shale-python
+	cmake --build --preset release --target shale shale-opt shale-python shale-time-api
 
 test-models: peers
 	$(PEER_PYTHON) -m pytest -q -p no:cacheprovider test/models
@@ -35,7 +35,8 @@ test-models: peers
 bench: peers
 	scripts/install-dependencies mlir-22-tools
 	$(PEER_PYTHON) bench/time_all.py
-	$(VENV)/bin/python -B bench/time_opt.py --tool build/bin/shale-opt
+	$(VENV)/bin/python -B bench/time_opt.py
+	$(PEER_PYTHON) bench/time_interfaces.py
 
 # Writes the last `make bench` into docs/performance.md and its chart.
 bench-docs: $(PEERS)/installed

@@ -35,6 +35,7 @@ class Failure(Exception):
 
 def _start(cores: int, keeps_memory: bool) -> None:
     warnings.simplefilter("ignore")
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"  # XLA logs each slow constant fold as an error.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
     libc = ctypes.CDLL(None)
     # A stopped worker would otherwise outlive the benchmark.

@@ -244,9 +244,10 @@ Expr useWinograd(Graph &graph, ArrayRef<Expr> sizes, Expr body, Location locatio
     Convolution conv{.image = update[side], .weights = update[1 - side]};
     if (!conv.match(body, variablesFor(sizes)) || std::min(volume(conv.channel), volume(conv.filter)) < minChannels)
       continue;
-    double images = 1; // A dynamic batch may well be of one.
+    constexpr int64_t typicalBatch = 4;
+    double images = 1;
     for (Expr var : conv.batch)
-      images *= double(var.extent().known().value_or(1));
+      images *= double(var.extent().known().value_or(typicalBatch));
     for (int64_t outputs : {4, 2})
       if (images * double(conv.tilesAlong(0, outputs) * conv.tilesAlong(1, outputs)) >= minTiles &&
           std::min(volume(conv.axes[0].position), volume(conv.axes[1].position)) >= double(outputs + 2))

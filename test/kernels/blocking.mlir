@@ -73,7 +73,7 @@ func.func @shared_keys(%q: tensor<6x5x8xf32>, %k: tensor<2x8x20xf32>, %init: ten
   return %0 : tensor<6x5x20xf32>
 }
 
-// CHECK: 4 by 4, 4 by 4, 32 in 1x8 lanes
+// CHECK: 6 by 6, 6 by 6, 32 in 1x8 lanes
 // Inputs: 2x14x14x32 3x3x32x32 2x12x12x32
 func.func @winograd_of_any_batch(%x: tensor<?x14x14x32xf32>, %w: tensor<3x3x32x32xf32>, %y: tensor<?x12x12x32xf32>) -> tensor<?x12x12x32xf32> {
   %0 = linalg.conv_2d_nhwc_hwcf ins(%x, %w : tensor<?x14x14x32xf32>, tensor<3x3x32x32xf32>) outs(%y : tensor<?x12x12x32xf32>) -> tensor<?x12x12x32xf32>
