@@ -1,17 +1,12 @@
 # Builds shale-opt, shale and, on request, their tests.
-cmake_minimum_required(VERSION 3.25)
-if(SKBUILD)
-  # Under pip nothing has set the machine up, so say what to install before the compiler is missed.
-  find_program(SHALE_CLANG clang++-22)
-  if(NOT SHALE_CLANG)
-    message(FATAL_ERROR "Shale needs clang 22 and LLVM 22. On Debian: apt-get install clang-22 lld-22 llvm-22-dev "
-                        "libzstd-dev zlib1g-dev, or run `make setup` in a checkout.")
-  endif()
-endif()
+cmake_minimum_required(VERSION 4.4)
 project(Shale VERSION 0.1.0 LANGUAGES C CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Shale needs GCC 16, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}.")
+endif()
 
-set(CMAKE_C_STANDARD 17)
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -32,6 +27,8 @@ function(shale_library name)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_include_directories(${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
   target_compile_options(${name} PUBLIC -Wall -Wextra -Wno-missing-field-initializers -Wno-unused-parameter)
+  # GCC takes a view for the owner of what it refers to, and a SmallVector for empty.
+  target_compile_options(${name} PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference;-Wno-maybe-uninitialized>")
 endfunction()
 
 shale_library(shale_ir support ir text bytecode rewrite dialect analysis passes)
@@ -45,7 +42,8 @@ include(cmake/Runtime.cmake)
 # All of Shale, for the `shale` command, the unit tests and embedders.
 add_library(shale_all INTERFACE)
 foreach(part shale_ir shale_engine shale_api shale_runtime)
-  target_link_libraries(shale_all INTERFACE ${part} $<TARGET_OBJECTS:${part}>)
+  # With GCC, the precompiled header counts as an object.
+  target_link_libraries(shale_all INTERFACE ${part} $<FILTER:$<TARGET_OBJECTS:${part}>,INCLUDE,\\.o$>)
 endforeach()
 target_link_libraries(shale_all INTERFACE ${SHALE_LLVM_LIBRARIES} ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -23,7 +23,8 @@ test: test-programs
 
 # `test-models` and `bench` need micromamba. They download PyTorch, the other peers and five models.
 PEERS := build-peers
-PEER_PYTHON := PYTHONPATH=$(CURDIR)/build/python:$(CURDIR)/bench $(PEERS)/env/bin/python -B
+# With a far longer timeout, the client of Hugging Face overflows.
+PEER_PYTHON := HF_HUB_ETAG_TIMEOUT=300 PYTHONPATH=$(CURDIR)/build/python:$(CURDIR)/bench $(PEERS)/env/bin/python -B
 
 peers: setup $(VENV)/installed $(PEERS)/installed
 	cmake --preset release --log-level=WARNING -DSHALE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
@@ -45,10 +46,12 @@ bench-docs: $(PEERS)/installed
 demo: build
 	$(BUILD)/bin/shale run examples/convnet.mlir --input random --benchmark
 
-lint: test-programs
+lint: setup $(VENV)/installed
 	clang-format-22 --dry-run --Werror $(SOURCES)
-	run-clang-tidy-22 -quiet -hide-progress -p $(BUILD) '^$(CURDIR)/(shale|test|python|bench)/'
-	clang-tidy-22 --quiet $(filter examples/%.cpp,$(SOURCES)) -- -std=c++20 -I. -isystem $$(llvm-config-22 --includedir)
+	cmake --preset lint --log-level=WARNING -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+	cmake --build --preset lint
+	run-clang-tidy-22 -quiet -hide-progress -p build-lint '^$(CURDIR)/(shale|test|python|bench)/'
+	clang-tidy-22 --quiet $(filter examples/%.cpp,$(SOURCES)) -- -std=c++23 -I. -isystem $$(llvm-config-22 --includedir)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 
@@ -82,9 +85,9 @@ $(VENV)/installed: scripts/requirements.txt | setup
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 
-# PyPI's PyTorch brings gigabytes of CUDA. The Python version is that of the extension module.
+# PyPI's PyTorch brings gigabytes of CUDA, and torchax fails on 2.13. The Python version is that of the extension module.
 $(PEERS)/installed: bench/requirements.txt | $(VENV)/installed
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(PEERS)/env --channel conda-forge \
-	  pip pytorch-cpu=2.10 'torchvision=*=cpu*' python=$$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+	  pip pytorch-cpu=2.12 'torchvision=*=cpu*' python=$$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
 	$(PEERS)/env/bin/pip install --quiet --requirement $<
 	touch $@

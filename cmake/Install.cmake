@@ -31,7 +31,7 @@ install(TARGETS ShaleIR ShaleNative DESTINATION lib)
 install(DIRECTORY shale DESTINATION include FILES_MATCHING PATTERN *.h PATTERN host EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/ShaleConfig.cmake ${PROJECT_BINARY_DIR}/ShaleConfigVersion.cmake
         DESTINATION lib/cmake/Shale)
-install(FILES README.md LICENSE DESTINATION share/doc/shale)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/shale)
 install(DIRECTORY docs examples DESTINATION share/doc/shale PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)

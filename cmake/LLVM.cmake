@@ -3,7 +3,8 @@ set(ZLIB_USE_STATIC_LIBS ${SHALE_STATIC})
 find_package(ZLIB REQUIRED)
 find_package(LLVM 22.1 CONFIG HINTS /usr/lib/llvm-22)
 if(NOT LLVM_FOUND)
-  message(FATAL_ERROR "Shale needs LLVM 22. On Debian, run scripts/install-dependencies, or install llvm-22-dev.")
+  message(FATAL_ERROR "Shale needs LLVM 22. On Debian, run scripts/install-dependencies, or install llvm-22-dev, clang-22, "
+                      "libzstd-dev and zlib1g-dev.")
 endif()
 
 # Debian's LLVMSupport asks for Z3 and Zstandard. Loading them would take longer than most runs of shale-opt.

@@ -11,6 +11,9 @@ set_target_properties(shale-python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT
 target_link_libraries(shale-python PRIVATE shale_commands shale_tools shale_all)
 # Another LLVM may be loaded in the same process, as PyTorch's or JAX's.
 target_link_options(shale-python PRIVATE -Wl,--exclude-libs,ALL,--gc-sections,--as-needed,-Bsymbolic)
+if(SHALE_STATIC)
+  target_link_options(shale-python PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 
 file(GLOB package_files CONFIGURE_DEPENDS shale/*.py shale/*.pyi shale/py.typed)
 foreach(file ${package_files})

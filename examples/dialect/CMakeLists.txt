@@ -1,5 +1,5 @@
 # A dialect of its own, as a tool and as a plugin. It needs an installed Shale; see docs/dialects.md.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Wave LANGUAGES CXX)
 find_package(Shale 0.1 REQUIRED)
 

@@ -1,5 +1,5 @@
 # A program with Shale inside. It needs an installed Shale; see docs/embedding.md.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Embedding LANGUAGES CXX)
 
 find_package(Shale 0.1 REQUIRED)

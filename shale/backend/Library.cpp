@@ -14,7 +14,8 @@
 #include <llvm/Support/Program.h>
 #include <llvm/Target/TargetMachine.h>
 
-extern "C" const char shaleX86Runtime[], shaleX86RuntimeEnd[], shaleArmRuntime[], shaleArmRuntimeEnd[];
+extern "C" const uint8_t shaleX86Runtime[], shaleArmRuntime[];
+extern "C" const size_t shaleX86RuntimeBytes, shaleArmRuntimeBytes;
 
 namespace shale::backend {
 namespace {
@@ -105,9 +106,9 @@ std::string compileLibrary(Op source, const Interface &interface, const Machine 
   chooseLinkage(*module);
   optimize(*module, *target);
 
-  StringRef bitcode = machine.architecture() == "x86_64"
-                          ? StringRef(shaleX86Runtime, shaleX86RuntimeEnd - shaleX86Runtime)
-                          : StringRef(shaleArmRuntime, shaleArmRuntimeEnd - shaleArmRuntime);
+  StringRef bitcode =
+      llvm::toStringRef(machine.architecture() == "x86_64" ? ArrayRef(shaleX86Runtime, shaleX86RuntimeBytes)
+                                                           : ArrayRef(shaleArmRuntime, shaleArmRuntimeBytes));
   std::unique_ptr<llvm::Module> runtime = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "runtime"}, context));
   for (llvm::Function &function : *module)
     if (!function.isDeclaration()) {

@@ -1,7 +1,10 @@
-// Embeds the runtime's bitcode for each target, between the symbols that Library.cpp declares.
-#define EMBED(name, file)                                                                                              \
-  __asm__(".section .rodata\n.balign 16\n.globl " name "\n.globl " name "End\n.hidden " name "\n.hidden " name         \
-          "End\n" name ":\n.incbin \"" file "\"\n" name "End:\n.text")
+// The runtime's bitcode for each target, which Library.cpp links into its output.
+#include <stddef.h>
 
-EMBED("shaleX86Runtime", "runtime-x86_64.bc");
-EMBED("shaleArmRuntime", "runtime-aarch64.bc");
+alignas(16) const unsigned char shaleX86Runtime[] = {
+#embed < runtime - x86_64.bc>
+};
+alignas(16) const unsigned char shaleArmRuntime[] = {
+#embed < runtime - aarch64.bc>
+};
+const size_t shaleX86RuntimeBytes = sizeof shaleX86Runtime, shaleArmRuntimeBytes = sizeof shaleArmRuntime;

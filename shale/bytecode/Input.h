@@ -44,7 +44,10 @@ public:
     return {both >> 1, both & 1};
   }
   /// The number of items that follow, each of at least a byte.
-  uint64_t count() { return checked(number(), rest.size() + 1); }
+  uint64_t count() {
+    uint64_t stated = number();
+    return checked(stated, rest.size() + 1);
+  }
   Input part(uint64_t size) { return {bytes(size), origin}; }
   StringRef terminatedText() { return bytes(rest.take_until(std::logical_not()).size() + 1).drop_back(); }
   void align(uint64_t alignment);

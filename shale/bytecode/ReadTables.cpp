@@ -140,7 +140,10 @@ Tables::Tables(Context &context, StringRef file, ExternalResources *externals) :
 }
 
 void Tables::readStrings(Input in) {
-  SmallVector<uint64_t> lengths = readList(in, [&] { return in.checked(in.number() - 1, in.size()); });
+  SmallVector<uint64_t> lengths = readList(in, [&] {
+    uint64_t length = in.number() - 1;
+    return in.checked(length, in.size());
+  });
   for (uint64_t length : llvm::reverse(lengths))
     strings.push_back(in.bytes(length + 1).drop_back());
 }

@@ -62,7 +62,7 @@ public:
   explicit Buffer(StringRef bytes) : data(const_cast<char *>(bytes.data())), size(bytes.size()), kind(Kind::Constant) {}
 
   /// Of the element that starts at `offset`.
-  uint8_t taintAt(int64_t offset) const { return taints ? taints[offset] : Clean; }
+  uint8_t taintAt(int64_t offset) const { return taints ? taints[offset] : uint8_t{Clean}; }
   void setTaint(int64_t offset, int64_t length, uint8_t taint) {
     if (taints || taint != Clean)
       std::memset(allTaints() + offset, taint, length);

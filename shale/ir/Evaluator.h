@@ -41,7 +41,7 @@ struct Lanes {
   const uint8_t *taints = nullptr;
   int64_t taintStep = 0;
 
-  uint8_t taint(size_t lane) const { return taints ? taints[int64_t(lane) * taintStep] : Clean; }
+  uint8_t taint(size_t lane) const { return taints ? taints[int64_t(lane) * taintStep] : uint8_t{Clean}; }
 };
 
 /// What an op's attributes say about its result.

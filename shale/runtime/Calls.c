@@ -1,7 +1,7 @@
 // Entering compiled code, and leaving it early when a check fails.
 #include "shale/runtime/Internal.h"
 
-_Thread_local Thread shaleThread;
+thread_local Thread shaleThread;
 
 bool shaleTry(ShaleTask task, void *captures, int64_t begin, int64_t end, ShaleFailure *failure) {
   Thread *thread = &shaleThread;
@@ -69,7 +69,7 @@ int shaleCall(void (*entry)(void *), void *arguments, int threads, ShaleFailure 
 /// The lowest address that compiled code may use, leaving room for the frame that asks and for libc.
 static char *findStackLimit(void) {
   Opaque attributes;
-  void *lowest = NULL;
+  void *lowest = nullptr;
   size_t size = 0;
   if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
     pthread_attr_getstack(&attributes, &lowest, &size);

@@ -40,7 +40,7 @@ static void describeArgument(Export *call, const Parameter *type, int64_t positi
   for (int64_t i = type->rank; i < 2 * type->rank; ++i)
     if (type->sizes[i] != dynamic)
       memref->sizes[i] = type->sizes[i];
-  memref->allocated = NULL;
+  memref->allocated = nullptr;
   memref->offset = type->offset == dynamic ? 0 : type->offset;
   memref->aligned = (char *)((uintptr_t)data - memref->offset * type->elementBytes);
 }
@@ -82,12 +82,12 @@ static void runExported(void *state) {
 
   // Each allocation belongs to the first result that is in it.
   for (int64_t i = arguments; i < total; ++i) {
-    allocations[i] = arrays[i] = NULL;
+    allocations[i] = arrays[i] = nullptr;
     if (types[i]->passing != ShaleAsBuffer)
       continue;
     allocations[i] = ((ShaleMemRef *)slots[i])->allocated;
     for (int64_t earlier = arguments; earlier < i; ++earlier)
-      allocations[i] = allocations[i] == allocations[earlier] ? NULL : allocations[i];
+      allocations[i] = allocations[i] == allocations[earlier] ? nullptr : allocations[i];
     arrays[i] = detachResult(types[i], slots[i], !allocations[i]);
   }
   for (int64_t i = arguments; i < total; ++i) {
@@ -106,7 +106,7 @@ static void runExported(void *state) {
 int shaleCallExported(void (*entry)(void *), const int64_t *signature, void **parameters, int threads,
                       const char *features, char *message) {
   static atomic_bool isSupported;
-  const char *missing = isSupported ? NULL : shaleMissingFeature(features);
+  const char *missing = isSupported ? nullptr : shaleMissingFeature(features);
   if (missing) {
     snprintf(message, message ? ShaleMessageBytes : 0, "this processor lacks %s, which the library was compiled for",
              missing);

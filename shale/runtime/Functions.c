@@ -20,7 +20,7 @@ static void writeText(const char *text, size_t size) {
 }
 
 /// For short texts.
-__attribute__((format(printf, 1, 2))) static void print(const char *format, ...) {
+[[gnu::format(printf, 1, 2)]] static void print(const char *format, ...) {
   char text[128];
   __builtin_va_list values;
   __builtin_va_start(values, format);
@@ -253,7 +253,7 @@ ELEMENTS(DEFINE)
   ENTRY(_mlir_ciface_printMemref##T, "vU")                                                                             \
   ENTRY(_mlir_ciface_printMemrefShape##T, "vU") ENTRY(_mlir_ciface_verifyMemRef##T, "iUU")
 
-static _Thread_local void (*marker)(int64_t);
+static thread_local void (*marker)(int64_t);
 void shaleSetMarker(void (*function)(int64_t kernel)) { marker = function; }
 static void shaleMark(int64_t kernel) {
   if (marker)
@@ -268,5 +268,5 @@ const ShaleFunction shaleFunctions[] = {
   ELEMENTS(LIST)
   ENTRY(memrefCopy, "?") ENTRY(shaleFail, "?") ENTRY(shaleReserveStack, "?") ENTRY(shaleParallelFor, "?")
   ENTRY(shaleAllocate, "?") ENTRY(shaleFree, "?") ENTRY(shaleMark, "vi") ENTRY(__truncsfbf2, "?")
-  {NULL, NULL, NULL}};
+  {nullptr, nullptr, nullptr}};
 // clang-format on

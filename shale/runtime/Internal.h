@@ -5,7 +5,6 @@
 #include "shale/runtime/Runtime.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 typedef struct _IO_FILE FILE;
 extern FILE *stdout, *stderr;
@@ -25,7 +24,7 @@ int snprintf(char *, size_t, const char *, ...);
 int vsnprintf(char *, size_t, const char *, __builtin_va_list);
 int fprintf(FILE *, const char *, ...);
 size_t fwrite(const void *, size_t, size_t, FILE *);
-__attribute__((noreturn)) void exit(int);
+[[noreturn]] void exit(int);
 long syscall(long, ...);
 int sched_yield(void);
 int sched_getaffinity(int, size_t, void *);
@@ -40,10 +39,10 @@ int pthread_attr_destroy(void *);
 
 /// Room for a jmp_buf or a pthread_attr_t.
 typedef struct {
-  _Alignas(16) char bytes[512];
+  alignas(16) char bytes[512];
 } Opaque;
-__attribute__((returns_twice)) int _setjmp(Opaque *);
-__attribute__((noreturn)) void _longjmp(Opaque *, int);
+[[gnu::returns_twice]] int _setjmp(Opaque *);
+[[noreturn]] void _longjmp(Opaque *, int);
 
 /// The blocks that a call has allocated and not freed: a hash set with linear probing.
 typedef struct {
@@ -66,12 +65,12 @@ typedef struct {
   char *stackLimit;
   int64_t outstandingBlocks;
 } Thread;
-extern _Thread_local Thread shaleThread;
+extern thread_local Thread shaleThread;
 
 /// Runs `task` on this thread. Returns false, with `failure` filled in, if it fails.
 bool shaleTry(ShaleTask task, void *captures, int64_t begin, int64_t end, ShaleFailure *failure);
 /// Passes on a failure that `shaleTry` caught.
-__attribute__((noreturn)) void shaleRaise(const ShaleFailure *failure);
+[[noreturn]] void shaleRaise(const ShaleFailure *failure);
 /// Ends a call's ownership of its blocks, and frees them if it failed.
 void shaleEndAllocations(Call *call, bool failed);
 
@@ -82,7 +81,7 @@ void memrefCopy(int64_t bytes, const ShaleUnrankedMemRef *from, const ShaleUnran
 static inline void relax(void) {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
-#elif defined(__aarch64__)
+#elif __has_builtin(__builtin_arm_yield)
   __builtin_arm_yield();
 #endif
 }

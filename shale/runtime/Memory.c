@@ -67,7 +67,7 @@ static bool erase(LiveSet *set, void *block) {
       set->slots[hole] = set->slots[next];
       hole = next;
     }
-  set->slots[hole] = NULL;
+  set->slots[hole] = nullptr;
   --set->count;
   return true;
 }
@@ -126,12 +126,12 @@ static void *findBlock(size_t bytes, size_t alignment) {
     if (*link && (uintptr_t)*link % alignment == 0)
       return takeKept(link);
   }
-  void *block = NULL;
+  void *block = nullptr;
   bytes = classBytes(wanted);
   if (posix_memalign(&block, alignment, bytes) != 0) {
     releaseKept();
     if (posix_memalign(&block, alignment, bytes) != 0)
-      return NULL;
+      return nullptr;
   }
   uintptr_t first = ((uintptr_t)block + hugePage - 1) & -hugePage, last = ((uintptr_t)block + bytes) & -hugePage;
   if (first < last)
@@ -196,4 +196,4 @@ static void lockHeap(void) { lock(&heap.locked); }
 static void unlockHeap(void) { unlock(&heap.locked); }
 
 /// A child of fork must not inherit the lock from a thread that it does not have.
-__attribute__((constructor)) static void holdHeapAcrossFork(void) { pthread_atfork(lockHeap, unlockHeap, unlockHeap); }
+[[gnu::constructor]] static void holdHeapAcrossFork(void) { pthread_atfork(lockHeap, unlockHeap, unlockHeap); }

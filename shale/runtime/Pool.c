@@ -15,7 +15,7 @@ enum { gateOpen = 1 << 16 };
 static struct {
   atomic_bool busy;
   int workers;
-  _Alignas(64) atomic_uint loopsStarted;
+  alignas(64) atomic_uint loopsStarted;
   atomic_uint sleepers, gate;
 
   // The running loop.
@@ -25,11 +25,11 @@ static struct {
   atomic_int threads;
   Call *call;
   const ShaleOutput *output;
-  _Alignas(64) _Atomic int64_t failedAt;
+  alignas(64) _Atomic int64_t failedAt;
   atomic_bool failureLocked;
   ShaleFailure failure;
   struct {
-    _Alignas(64) _Atomic int64_t next;
+    alignas(64) _Atomic int64_t next;
     int64_t end;
   } shares[maxThreads];
 } pool;
@@ -50,7 +50,7 @@ static void runShares(int self) {
   const int threads = pool.threads;
   const int64_t chunk = pool.chunk;
   for (int i = 0; i < threads; ++i) {
-    __auto_type share = &pool.shares[(self + i) % threads];
+    auto share = &pool.shares[(self + i) % threads];
     for (int64_t begin; share->next < share->end && (begin = atomic_fetch_add(&share->next, chunk)) < share->end;)
       runChunk(begin, share->end - begin < chunk ? share->end : begin + chunk);
   }
@@ -65,7 +65,7 @@ static unsigned awaitLoop(unsigned seen, bool spin) {
       continue;
     }
     ++pool.sleepers;
-    syscall(futexCall, &pool.loopsStarted, futexWait, seen, NULL);
+    syscall(futexCall, &pool.loopsStarted, futexWait, seen, nullptr);
     --pool.sleepers;
   }
   return pool.loopsStarted;
@@ -87,7 +87,7 @@ static void *work(void *argument) {
       runShares(self);
     --pool.gate;
   }
-  return NULL;
+  return nullptr;
 }
 
 static int countCores(void) {
@@ -106,7 +106,7 @@ static int countCores(void) {
 /// Returns how many threads there are, the caller included, up to `wanted`.
 static int startWorkers(int wanted) {
   for (unsigned long thread; pool.workers + 1 < wanted; ++pool.workers) {
-    if (pthread_create(&thread, NULL, work, (void *)(intptr_t)(pool.workers + 1)) != 0)
+    if (pthread_create(&thread, nullptr, work, (void *)(intptr_t)(pool.workers + 1)) != 0)
       return pool.workers + 1;
     pthread_detach(thread);
   }
@@ -155,7 +155,7 @@ void shaleParallelFor(ShaleTask task, void *captures, int64_t count, int64_t lea
   unlock(&pool.busy);
 }
 
-static void forgetWorkers(void) { memset(&pool, 0, offsetof(__typeof__(pool), shares)); }
+static void forgetWorkers(void) { memset(&pool, 0, offsetof(typeof(pool), shares)); }
 
 /// A child of fork has none of its parent's threads, so it starts its own.
-__attribute__((constructor)) static void restartPoolAfterFork(void) { pthread_atfork(NULL, NULL, forgetWorkers); }
+[[gnu::constructor]] static void restartPoolAfterFork(void) { pthread_atfork(nullptr, nullptr, forgetWorkers); }

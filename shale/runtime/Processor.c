@@ -81,5 +81,5 @@ const char *shaleMissingFeature(const char *needed) {
   for (size_t i = 0; i < sizeof features / sizeof *features; ++i)
     if (!(words[features[i].word] >> features[i].bit & 1) && isListed(needed, features[i].name))
       return features[i].name + 1;
-  return NULL;
+  return nullptr;
 }

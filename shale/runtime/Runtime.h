@@ -21,8 +21,7 @@ typedef struct {
 int shaleCall(void (*entry)(void *), void *arguments, int threads, ShaleFailure *failure);
 
 /// Abandons the running call. Each {} in `message` shows the next value, and {{ shows a brace.
-__attribute__((noreturn)) void shaleFail(const char *place, const char *message, int64_t a, int64_t b, int64_t c,
-                                         int64_t d);
+[[noreturn]] void shaleFail(const char *place, const char *message, int64_t a, int64_t b, int64_t c, int64_t d);
 
 /// Returns `bytes` if the stack has room for that many more, and fails otherwise.
 int64_t shaleReserveStack(int64_t bytes, const char *place);

@@ -3,7 +3,11 @@
 
 #include "shale/support/Prelude.h"
 
+#include <bit>
 #include <cstring>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace shale {
 
@@ -19,8 +23,14 @@ inline void storeBytes(char *p, Bytes16 bytes) { std::memcpy(p, &bytes, sizeof b
 
 /// A bit for each lane of a comparison.
 template <typename Lanes> unsigned laneMask(Lanes lanes) {
-  using Bits16 = bool __attribute__((ext_vector_type(16)));
-  return __builtin_bit_cast(uint16_t, __builtin_convertvector(lanes, Bits16));
+#ifdef __SSE2__
+  return _mm_movemask_epi8(std::bit_cast<__m128i>(lanes));
+#else
+  // Each lane keeps a different bit, and the product adds up a word's lanes in its top byte.
+  auto gather = [](uint64_t word) { return unsigned((word & 0x8040201008040201) * 0x0101010101010101 >> 56); };
+  auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(lanes);
+  return gather(low) | gather(high) << 8;
+#endif
 }
 
 /// The lanes from `first` to `last`.

@@ -60,12 +60,37 @@ struct Decimal {
   int leadingExponent() const { return exponent + int(digits.size()) - 1; }
 };
 
+/// An unsigned integer of 256 bits which, unlike APInt, allocates nothing.
+struct Wide {
+  constexpr Wide operator*(uint64_t factor) const {
+    Wide product = *this;
+    for (__uint128_t carry = 0; uint64_t &word : product.words)
+      word = uint64_t(carry = (carry >> 64) + __uint128_t(word) * factor);
+    return product;
+  }
+
+  int width() const {
+    int top = 3;
+    while (top > 0 && words[top] == 0)
+      --top;
+    return 64 * top + std::bit_width(words[top]);
+  }
+
+  /// The 64 bits from `bit` up.
+  uint64_t wordAt(int bit) const {
+    __uint128_t above = bit / 64 < 3 ? words[bit / 64 + 1] : 0;
+    return uint64_t((above << 64 | words[bit / 64]) >> bit % 64);
+  }
+
+  /// Least significant first.
+  std::array<uint64_t, 4> words;
+};
+
 /// The digits that APFloat::toString gives, without its arbitrary precision. It cuts the exact decimal to a few more
 /// than `count` digits, or sometimes to just `count`, and rounds half up. Nothing for very large or small numbers.
 std::optional<Decimal> roundAsAPFloat(double magnitude, unsigned count) {
-  using Wide = unsigned _BitInt(256);
   static constexpr auto powersOfFive = [] {
-    std::array<Wide, 87> powers{1};
+    std::array<Wide, 87> powers{Wide{{1}}};
     for (size_t i = 1; i < powers.size(); ++i)
       powers[i] = powers[i - 1] * 5;
     return powers;
@@ -79,13 +104,13 @@ std::optional<Decimal> roundAsAPFloat(double magnitude, unsigned count) {
   if (places < 0)
     odd <<= -std::exchange(places, 0);
   // The exact decimal is odd * 5^places, with `places` digits after the point.
-  int spareBits = 256 - __builtin_clzg(odd * powersOfFive[places]) - int(count * 196 + 58) / 59;
+  int spareBits = (powersOfFive[places] * odd).width() - int(count * 196 + 58) / 59;
   int cut = std::max(spareBits, 0) * 59 / 196;
   if (cut > places)
     return std::nullopt;
-  auto kept = uint64_t(odd * powersOfFive[places - cut] >> cut);
+  uint64_t kept = (powersOfFive[places - cut] * odd).wordAt(cut);
   int exponent = cut - places;
-  auto limit = uint64_t(powersOfFive[count] << count);
+  uint64_t limit = powersOfFive[count].wordAt(0) << count;
   bool roundsUp = false;
   for (; kept >= limit; kept /= 10, ++exponent)
     roundsUp = kept % 10 >= 5;

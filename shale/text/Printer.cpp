@@ -93,7 +93,8 @@ Printer &Printer::operator<<(const Block *block) {
 
 Printer &Printer::decimal(uint64_t number) {
   constexpr size_t mostDigits = 20;
-  cursor = std::to_chars(shared.append(mostDigits), limit, number).ptr;
+  char *first = shared.append(mostDigits);
+  cursor = std::to_chars(first, first + mostDigits, number).ptr;
   return *this;
 }
 

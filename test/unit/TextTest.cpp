@@ -30,8 +30,9 @@ TEST(Text, FloatsHaveAPFloatsDigits) {
       APFloat value(i % 2 ? anyDigits : fewDigits);
       bool losesInfo;
       value.convert(*format, APFloat::rmNearestTiesToEven, &losesInfo);
-      if (value.isFinite())
+      if (value.isFinite()) {
         ASSERT_EQ(floatText(value).str().str(), byAPFloat(value));
+      }
     }
   }
 }

@@ -197,7 +197,9 @@ void Writer::basisStatement() {
   Lengths lengths(random.between(1, 3));
   for (int64_t &length : lengths)
     length = random.between(1, 4);
-  Value linear = affine::buildLinearize(b, positionIn(lengths), sizesFor(lengths), random.oneIn(2));
+  ValueList position = positionIn(lengths);
+  MixedList basis = sizesFor(lengths);
+  Value linear = affine::buildLinearize(b, position, basis, random.oneIn(2));
   add(linear);
   if (random.oneIn(2))
     std::ranges::reverse(lengths);

@@ -191,7 +191,8 @@ void Writer::reshape() {
 }
 
 void Writer::fromElements() {
-  Lengths lengths(random.below(3), random.between(1, 2));
+  size_t rank = random.below(3);
+  Lengths lengths(rank, random.between(1, 2));
   Type element = anyElement();
   ValueList elements;
   for (int64_t count = product(lengths); count > 0; --count)

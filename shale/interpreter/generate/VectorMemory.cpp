@@ -58,16 +58,17 @@ void Writer::vectorAccess() {
   ValueList position = positionIn(base.lengths);
   position.back() = index(random.between(0, base.lengths.back() - length));
   Item other = vector({length}, base.element());
+  bool isCompact = random.oneIn(2);
   switch (random.below(5)) {
   case 0: add(b.create(vector::load, {base.value, position, other.type()}), length); return;
   case 1: b.create(vector::store, {other.value, base.value, position}); return;
   case 2:
-    add(b.create(random.oneIn(2) ? vector::maskedLoad : vector::expandLoad,
+    add(b.create(isCompact ? vector::expandLoad : vector::maskedLoad,
                  {base.value, position, mask(length), other.value}),
         length);
     return;
   case 3:
-    b.create(random.oneIn(2) ? vector::maskedStore : vector::compressStore,
+    b.create(isCompact ? vector::compressStore : vector::maskedStore,
              {base.value, position, mask(length), other.value});
     return;
   default:

@@ -30,7 +30,7 @@ bool Checker::isQuiet(Op other) {
   for (Region *region : other.regions())
     for (Block &block : region->blocks())
       result = result && llvm::all_of(block.ops(), [&](Op inner) { return isQuiet(inner); });
-  return other.regions().empty() ? result : quiet[other] = result;
+  return other.regions().empty() ? result : bool(quiet[other] = result);
 }
 
 /// Moves a requirement out of the loop around it, as that of the iteration that comes closest to failing it.
