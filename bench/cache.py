@@ -13,7 +13,8 @@ from typing import Any
 FOLDER = Path(__file__).resolve().parent.parent / "build-peers" / "cache"
 _CPU = dict(re.findall(r"^(\w[\w ]*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M))
 # Virtual machines give one name to several generations.
-PROCESSOR = f"{_CPU.get('model name', 'unnamed processor')} (family {_CPU.get('cpu family', '?')}, model {_CPU.get('model', '?')})"
+_GENERATION = f"family {_CPU.get('cpu family', '?')}, model {_CPU.get('model', '?')}"
+PROCESSOR = f"{_CPU.get('model name', 'unnamed processor')} ({_GENERATION})"
 
 
 def versions(*packages: str) -> dict[str, str]:

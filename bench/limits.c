@@ -1,4 +1,4 @@
-// Loops that only multiply, read or copy, for measuring the machine. Each returns the operations or bytes it got through.
+// Loops that only multiply, read or copy, to measure the machine. Each returns how many operations or bytes it did.
 #include <stddef.h>
 
 #if defined(__AVX512F__)

@@ -49,7 +49,7 @@ def reference(kernel: Kernel, inputs: list[Array]) -> Array:
     def windows(x: Array, size: int, stride: int, border: float, dilation: int = 1) -> Array:
         pad = size // 2 * dilation
         x = np.pad(x, [(0, 0)] * 2 + [(pad, pad)] * 2, constant_values=border)
-        all_windows = sliding_window_view(x, (2 * pad + 1, 2 * pad + 1), (2, 3))  # type: ignore[call-overload]
+        all_windows = sliding_window_view(x, (2 * pad + 1, 2 * pad + 1), (2, 3))
         return all_windows[:, :, ::stride, ::stride, ::dilation, ::dilation]
 
     def convolve(x: Array, weights: Array, stride: int, dilation: int, groups: int) -> Array:

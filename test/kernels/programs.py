@@ -240,7 +240,9 @@ class Program:
         last = self.emit(f"arith.constant {x.shape[axis] - 1} : index")
         indices = ", ".join("%j" if i == axis else f"%i{i}" for i in range(len(x.shape)))
         body += f"%j = arith.subi {last}, %i{axis} : index\n%r = tensor.extract {x.name}[{indices}] : {x.type}\n"
-        return self.generic(len(x.shape), [self.whole(x)], [self.whole(self.empty(x.shape))], body + "linalg.yield %r : $")
+        return self.generic(
+            len(x.shape), [self.whole(x)], [self.whole(self.empty(x.shape))], body + "linalg.yield %r : $"
+        )
 
     def pad(self, x):
         low, high = ([self.random.choice([0, 0, 1, 2]) for _ in x.shape] for _ in range(2))

@@ -35,7 +35,9 @@ def pairs(x):
     others = np.where(random.random(len(x)) < 0.8, random.permutation(x), random.integers(-9, 9, len(x)))
     firsts, seconds = (grid.ravel() for grid in np.meshgrid(special, special))
     # The C library's result for a signalling NaN differs from that for a quiet one.
-    return [np.where(np.isnan(v), np.nan, v).astype(x.dtype) for v in (np.append(firsts, x), np.append(seconds, others))]
+    return [
+        np.where(np.isnan(v), np.nan, v).astype(x.dtype) for v in (np.append(firsts, x), np.append(seconds, others))
+    ]
 
 
 def worst_error(found, exact):
@@ -53,10 +55,10 @@ def quotient_error():
     divisors = points(np.float32)[:: COUNT // 20]
     divisors = np.concatenate([points(np.float32)[:10], divisors, np.float32([-0.0, 1e-39, 3e38, -1e38])])[:, None]
     x = np.random.default_rng(2).uniform(-87, 88, (len(divisors), 203)).astype(np.float32)
-    rows, column = f"tensor<{len(x)}x203xf32>", f"tensor<{len(x)}xf32>"
-    text = f"""func.func @main(%x: {rows}, %terms: tensor<{len(x)}x4xf32>) -> {rows} {{
+    rows, terms, column = (f"tensor<{len(x)}x{width}f32>" for width in ("203x", "4x", ""))
+    text = f"""func.func @main(%x: {rows}, %terms: {terms}) -> {rows} {{
       %zero = arith.constant dense<-0.0> : {column}
-      %sums = linalg.reduce {{ arith.addf }} ins(%terms : tensor<{len(x)}x4xf32>) outs(%zero : {column}) dimensions = [1]
+      %sums = linalg.reduce {{ arith.addf }} ins(%terms : {terms}) outs(%zero : {column}) dimensions = [1]
       %spread = linalg.broadcast ins(%sums : {column}) outs(%x : {rows}) dimensions = [1]
       %grown = math.exp %x : {rows}
       %r = arith.divf %grown, %spread : {rows}
