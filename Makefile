@@ -46,12 +46,16 @@ bench-docs: $(PEERS)/installed
 demo: build
 	$(BUILD)/bin/shale run examples/convnet.mlir --input random --benchmark
 
+# An older GCC may be installed too, whose headers clang-tidy would find first.
+GCC_HEADERS = --gcc-install-dir=$(realpath $(dir $(shell g++ -print-libgcc-file-name)))
 lint: setup $(VENV)/installed
 	clang-format-22 --dry-run --Werror $(SOURCES)
 	cmake --preset lint --log-level=WARNING -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	cmake --build --preset lint
-	run-clang-tidy-22 -quiet -hide-progress -p build-lint '^$(CURDIR)/(shale|test|python|bench)/'
-	clang-tidy-22 --quiet $(filter examples/%.cpp,$(SOURCES)) -- -std=c++23 -I. -isystem $$(llvm-config-22 --includedir)
+	run-clang-tidy-22 -quiet -hide-progress -p build-lint -extra-arg=$(GCC_HEADERS) \
+	  '^$(CURDIR)/(shale|test|python|bench)/'
+	clang-tidy-22 --quiet $(filter examples/%.cpp,$(SOURCES)) -- -std=c++23 $(GCC_HEADERS) -I. \
+	  -isystem $$(llvm-config-22 --includedir)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 

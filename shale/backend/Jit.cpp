@@ -11,6 +11,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <deque>
 #include <dlfcn.h>
 
 namespace shale::backend {
@@ -65,7 +66,7 @@ void compile(Op module, Part &part) {
   part.object = emit(*translated, *machine);
 }
 
-/// Finds symbols outside the compiled code, and owns the memory and libraries that they are in.
+/// Links compiled code to what is outside it, and owns the memory and libraries that both are in.
 class Surroundings : public llvm::SectionMemoryManager {
 public:
   Surroundings() : SectionMemoryManager(nullptr, /*ReserveAlloc=*/true) {}
@@ -98,6 +99,28 @@ public:
     globals[linkName(global)] = data;
   }
 
+  /// Each part has a linker of its own, so that calls between parts go through stubs: they may be over 2 GiB apart.
+  void link(ArrayRef<Part> parts) {
+    for (const Part &part : parts)
+      linkers.emplace_back(*this, *this)
+          .loadObject(*llvm::cantFail(llvm::object::ObjectFile::createObjectFile({part.object, "program"})));
+    for (llvm::RuntimeDyld &linker : linkers) {
+      if (!linker.hasError())
+        linker.resolveRelocations();
+      if (linker.hasError())
+        fail({}, "cannot link the compiled program: ", linker.getErrorString());
+    }
+    if (std::string problem; finalizeMemory(&problem))
+      fail({}, "cannot make the compiled program executable: ", problem);
+  }
+
+  void *findCompiled(StringRef name) const {
+    for (const llvm::RuntimeDyld &linker : linkers)
+      if (void *address = linker.getSymbolLocalAddress(name))
+        return address;
+    return nullptr;
+  }
+
   /// The table that calls go through must be within 2 GiB of the code, but LLVM reserves no room for it. It has 8 bytes
   /// for each stub, and the code's size counts 6.
   void reserveAllocationSpace(uintptr_t code, llvm::Align codeAlignment, uintptr_t constants,
@@ -113,6 +136,8 @@ public:
 private:
   const void *search(const std::string &name) const {
     if (const void *address = globals.lookup(name))
+      return address;
+    if (const void *address = findCompiled(name))
       return address;
     for (const ShaleFunction *function = shaleFunctions; function->name; ++function)
       if (name == function->name)
@@ -133,17 +158,17 @@ private:
   llvm::StringMap<const void *> globals;
   std::vector<void *> libraries;
   std::vector<std::shared_ptr<void>> owned;
+  std::deque<llvm::RuntimeDyld> linkers;
 };
 
 } // namespace
 
 struct Jit::State {
   Surroundings surroundings;
-  llvm::RuntimeDyld linker{surroundings, surroundings};
 };
 
 Jit::Jit(Op module, ArrayRef<std::string> libraries) : state(std::make_unique<State>()) {
-  auto &[surroundings, linker] = *state;
+  Surroundings &surroundings = state->surroundings;
   for (const std::string &path : libraries)
     surroundings.open(path);
   for (Op op : module.entryBlock().ops()) {
@@ -160,16 +185,11 @@ Jit::Jit(Op module, ArrayRef<std::string> libraries) : state(std::make_unique<St
 
   std::vector<Part> parts = divide(module);
   parallelFor(parts.size(), module.context().threads, [&](size_t index) { compile(module, parts[index]); });
-  for (const Part &part : parts)
-    linker.loadObject(*llvm::cantFail(llvm::object::ObjectFile::createObjectFile({part.object, "program"})));
-  if (!linker.hasError())
-    linker.finalizeWithMemoryManagerLocking();
-  if (linker.hasError())
-    fail({}, "cannot link the compiled program: ", linker.getErrorString());
+  surroundings.link(parts);
 }
 
 Jit::~Jit() = default;
 
-void *Jit::find(StringRef name) const { return state->linker.getSymbolLocalAddress(concat(definedPrefix, name)); }
+void *Jit::find(StringRef name) const { return state->surroundings.findCompiled(concat(definedPrefix, name)); }
 
 } // namespace shale::backend

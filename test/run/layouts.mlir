@@ -46,6 +46,10 @@ func.func @main() {
   // CHECK-NEXT: 5
   vector.print %untouched : i32
   memref.dealloc %backwards : !backwards
+  memref.dealloc %neighbour : memref<8xi32>
+  memref.dealloc %symbolic : !symbolic
+  memref.dealloc %copy : !tiled
+  memref.dealloc %tiled : !tiled
 
   %c0 = arith.constant 0 : index
   %columns = memref.get_global @columns : !columns
