@@ -11,6 +11,7 @@ from workloads import KernelWorkload, ModelWorkload, Workload
 
 SECONDS = {KernelWorkload: 0.08, ModelWorkload: 0.4}
 # A larger batch tries at most this many of the settings that were best at batch 1, if they were this close to the best.
+# If they all fail, it tries the others in turn.
 FINALISTS, CLOSE = 2, 1.25
 
 
@@ -30,16 +31,20 @@ def ranked(trials: dict[str, float | str]) -> list[tuple[float, str]]:
 def trials(engine: str, workload: Workload, worker: workers.Worker) -> dict[str, float | str]:
     """What each setting gave, in a worker on one core. Where there is nothing to choose, nothing is run."""
     settings = ENGINES[engine].settings(workload)
-    if len(settings) > 1 and isinstance(workload, ModelWorkload) and workload.batch > 1:
-        best = ranked(trials(engine, dataclasses.replace(workload, batch=1), worker))[:FINALISTS]
-        settings = [setting for ms, setting in best if ms <= CLOSE * best[0][0]] or settings[:1]
     if len(settings) == 1:
         return {settings[0]: 0.0}
+    spares: list[str] = []
+    if isinstance(workload, ModelWorkload) and workload.batch > 1:
+        best = ranked(trials(engine, dataclasses.replace(workload, batch=1), worker))
+        settings = [setting for ms, setting in best[:FINALISTS] if ms <= CLOSE * best[0][0]] or settings[:1]
+        spares = [setting for _, setting in best if setting not in settings]
     key = engine, workload.key, cache.versions(ENGINES[engine].package)
-    return {
-        setting: cache.kept_value("trial", (key, setting), functools.partial(_trial, engine, workload, setting, worker))
-        for setting in settings
-    }
+    tried: dict[str, float | str] = {}
+    for setting in settings + spares:
+        if setting in settings or not ranked(tried):
+            trial = functools.partial(_trial, engine, workload, setting, worker)
+            tried[setting] = cache.kept_value("trial", (key, setting), trial)
+    return tried
 
 
 def best_setting(engine: str, workload: Workload, worker: workers.Worker) -> str:

@@ -122,10 +122,13 @@ class ModelWorkload(Workload):
 
     def in_jax(self) -> Callable[..., Array]:
         """Through torchax. The weights are constants, with which XLA is faster than with arguments."""
+        import shale.torch
         import torch
         import torchax.export
 
-        exported = torch.export.export(self.in_torch(), tuple(self.tensors()))
+        # Otherwise torchax cannot take GPT-2's views of a batch.
+        exported = torch.export.export(self.in_torch(), tuple(self.tensors())).run_decompositions({})
+        shale.torch.ignore_strides(exported.graph_module)
         weights, function = torchax.export.exported_program_to_jax(exported)
         return lambda *inputs: function(weights, inputs)[0]
 

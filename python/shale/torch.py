@@ -41,7 +41,7 @@ def _flatten_merging_views(graph: Any) -> None:
             node.target, node.args = torch.ops.aten.flatten.using_ints, (source, before, len(old) - after - 1)
 
 
-def _ignore_strides(module: Any) -> None:
+def ignore_strides(module: Any) -> None:
     """Lets each view of a graph that mutates nothing copy, should its source lie otherwise than when it was traced."""
     for node in module.graph.nodes:
         if node.target in VIEWS:
@@ -55,7 +55,7 @@ def export(model: Any, *arguments: Any, dynamic_shapes: Any = None) -> bytes:
         program = torch.export.export(model, arguments, dynamic_shapes=dynamic_shapes, strict=False)
         # Decomposing attention changes the strides of its result.
         program = program.run_decompositions({})
-        _ignore_strides(program.graph_module)
+        ignore_strides(program.graph_module)
         program = program.run_decompositions(get_decomposition_table())
         # torch-mlir looks for every buffer in the state, but PyTorch keeps those that are not persistent elsewhere.
         for name in program.graph_signature.non_persistent_buffers:
@@ -116,7 +116,7 @@ def _specialize(graph: Any, inputs: tuple[Any, ...], options: dict[str, Any]) ->
 
 def _compile_graph(options: dict[str, Any], graph: Any, example_inputs: Sequence[Any]) -> Any:
     # Tensors reach the program in row-major order, whatever strides the graph was traced with.
-    _ignore_strides(graph)
+    ignore_strides(graph)
     program_for = functools.lru_cache(KEPT_PROGRAMS)(lambda inputs: _specialize(graph, inputs, options))
 
     def call(arguments: Sequence[Any]) -> list[Any]:

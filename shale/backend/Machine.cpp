@@ -11,6 +11,11 @@
 namespace shale::backend {
 namespace {
 
+void setOption(StringRef name, StringRef value) {
+  if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name))
+    option->addOccurrence(0, name, value);
+}
+
 const llvm::Target &targetFor(const llvm::Triple &triple) {
   static std::once_flag x86, arm;
   if (triple.isX86())
@@ -18,8 +23,9 @@ const llvm::Target &targetFor(const llvm::Triple &triple) {
       LLVMInitializeX86TargetInfo(), LLVMInitializeX86Target(), LLVMInitializeX86TargetMC();
       LLVMInitializeX86AsmPrinter(), LLVMInitializeX86AsmParser();
       // Scheduling again after register allocation gains these processors nothing, and is quadratic in long blocks.
-      if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup("disable-post-ra"))
-        option->addOccurrence(0, option->ArgStr, "true");
+      setOption("disable-post-ra", "true");
+      // The scheduler compares so many memory accesses pairwise, and for AMD's processors loops unroll into thousands.
+      setOption("dag-maps-huge-region", "128");
     });
   else
     std::call_once(arm, [] {

@@ -9,7 +9,7 @@ namespace {
 
 /// How many rows of a panel that is so many vectors wide take a quarter of the second cache.
 double sliceDepth(const Target &target, int64_t vectors) {
-  return double(target.secondCacheBytes) / 4 / double(vectors * target.vectorBits / 8);
+  return double(target.secondCacheBytes) / 4 / (double(vectors * target.vectorBits) / 8);
 }
 
 /// A variable, numbered `number` among those of scheduling, for the values that `var` has in its current tile.
