@@ -80,6 +80,8 @@ def shale_footprint(workload: Workload) -> dict[str, float]:
 
 
 def measure(workload: Workload, names: list[str], pool: Workers, helper: Worker) -> targets.Row:
+    for worker in (helper, *pool.values()):
+        worker.renew_if_large()
     helper.run(workers.prepare, workload)
     settings = choose_settings(workload, names, pool)
     row = {

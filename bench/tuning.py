@@ -17,6 +17,7 @@ FINALISTS, CLOSE = 2, 1.25
 
 def _trial(engine: str, workload: Workload, setting: str, worker: workers.Worker) -> float | str:
     """The fastest call's milliseconds, or why there are none. Other work disturbs CPU time on one core least."""
+    worker.renew_if_large()
     try:
         worker.run(workers.load, workload, engine, setting, 1)
         return float(min(worker.run(workers.time_calls, workload, SECONDS[type(workload)], time.process_time)))

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import gc
+import mmap
 import multiprocessing
 import os
 import signal
@@ -12,6 +13,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +23,7 @@ from workloads import Workload
 CORES = len(os.sched_getaffinity(0))
 # From glibc's malloc.h and Linux's prctl.h.
 M_TRIM_THRESHOLD, M_MMAP_MAX, PR_SET_PDEATHSIG = -1, -4, 1
+LARGE_BYTES = 900 << 20
 
 Key = TypeVar("Key")
 
@@ -69,6 +72,13 @@ class Worker:
     def __exit__(self, *exception: object) -> None:
         self._signal(signal.SIGKILL)
         self._pool.shutdown()
+
+    def renew_if_large(self) -> None:
+        """Starts again if the process holds much memory, which the peers never give back."""
+        _, resident, shared, *_ = map(int, Path(f"/proc/{self._pid}/statm").read_text().split())
+        if (resident - shared) * mmap.PAGESIZE > LARGE_BYTES:
+            self.__exit__()
+            self._fork()
 
     def _signal(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError):
