@@ -22,6 +22,10 @@ for options in ("ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS"):
     config.environment[options] = os.environ.get(options, "")
 config.substitutions += [("%python", sys.executable), ("%root", str(source.parent))]
 
+# TSan's own stack is too short for endless recursion, and it cannot start where no file may grow.
+if config.environment["TSAN_OPTIONS"]:
+    config.available_features.add("tsan")
+
 # Tests that compare with MLIR itself say `REQUIRES: mlir`, and are skipped where it is not installed.
 if shutil.which("mlir-runner-22"):
     config.available_features.add("mlir")

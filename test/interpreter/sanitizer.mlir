@@ -9,7 +9,7 @@
 // RUN: %{stops} poison 2>&1 | FileCheck %s --check-prefix=POISON
 // RUN: %{stops} uninitialised 2>&1 | FileCheck %s --check-prefix=UNINITIALISED
 // RUN: %{stops} promise 2>&1 | FileCheck %s --check-prefix=PROMISE
-// RUN: %{stops} runaway 2>&1 | FileCheck %s --check-prefix=RUNAWAY
+// RUN: %if !tsan %{ %{stops} runaway 2>&1 | FileCheck %s --check-prefix=RUNAWAY %}
 
 func.func private @fifth(%m: memref<?xf32>) -> f32 {
   %c4 = arith.constant 4 : index
