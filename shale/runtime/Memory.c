@@ -2,7 +2,8 @@
 // and each call knows its live blocks, so that a failed one leaks nothing.
 #include "shale/runtime/Internal.h"
 
-enum { leastAlignment = 64, hugePage = 2 << 20, adviseHugePages = 14, classesPerDoubling = 4, sizeClasses = 240 };
+enum { leastAlignment = 64, page = 4 << 10, largeBlock = 128 << 10, hugePage = 2 << 20 };
+enum { adviseHugePages = 14, classesPerDoubling = 4, sizeClasses = 240 };
 
 static struct {
   atomic_bool locked;
@@ -128,6 +129,10 @@ static void *findBlock(size_t bytes, size_t alignment) {
   }
   void *block = nullptr;
   bytes = classBytes(wanted);
+  // Large arrays from malloc start just after a page does. A result that starts a little later still would have each
+  // load wait for a recent store, since processors compare only the low bits of their addresses.
+  if (bytes >= largeBlock && alignment < page)
+    alignment = page;
   if (posix_memalign(&block, alignment, bytes) != 0) {
     releaseKept();
     if (posix_memalign(&block, alignment, bytes) != 0)
