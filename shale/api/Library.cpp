@@ -74,7 +74,7 @@ public:
   Declaration(backend::Export &exported, const EntryPoint &entry) : exported(exported) {
     size_t arguments = entry.type.inputs().size();
     exported.signature = {int64_t(arguments), int64_t(entry.type.results().size())};
-    for (auto [index, written, type] :
+    for (const auto &[index, written, type] :
          llvm::enumerate(entry.type.children<Type>(), entry.bufferType.children<Type>())) {
       if (type.is<UnrankedMemRefType>())
         fail(entry.location, "@", entry.name, " cannot be a C function, since ", written, " has no rank");

@@ -147,7 +147,7 @@ void checkArguments(StringRef function, FunctionType type, ArrayRef<Array> argum
   if (arguments.size() != inputs.size())
     fail({}, "@", function, " takes ", counted(inputs.size(), "argument"),
          inputs.empty() ? "" : concat(" (", inputs, ")"), ", but got ", arguments.size());
-  for (auto [index, wanted, given] : llvm::enumerate(inputs, arguments)) {
+  for (const auto &[index, wanted, given] : llvm::enumerate(inputs, arguments)) {
     checkArgument(concat("argument ", index, " of @", function), wanted, given);
     if (wanted.isMemRef() && !given.writable)
       fail({}, "argument ", index, " of @", function, " is a ", wanted, ", but got an array that is read-only");

@@ -17,7 +17,7 @@ MixedList indicesInWhole(Builder &builder, const Window &window, const SmallBitV
   AffineExprs symbols = affineSymbols(builder.context(), 3);
   MixedList whole;
   const Mixed *next = indices.begin();
-  for (auto [dim, offset, stride] : llvm::enumerate(window.offsets, window.strides)) {
+  for (const auto &[dim, offset, stride] : llvm::enumerate(window.offsets, window.strides)) {
     Mixed index = affine::foldedApply(builder, symbols[0] + symbols[1] * symbols[2],
                                       {offset, dropped[dim] ? 0 : *next++, stride});
     whole.push_back(asValues ? builder.materialize(index) : index);
@@ -175,7 +175,7 @@ bool joinSubViews(memref::SubView op, Rewriter &rewriter) {
   SmallBitVector dropped = outer.dropped();
   Window window = outer.window();
   SmallBitVector allDropped = dropped, inner = op.dropped();
-  for (auto [dim, kept, size] : llvm::enumerate(keptDims(dropped), op.sizes())) {
+  for (const auto &[dim, kept, size] : llvm::enumerate(keptDims(dropped), op.sizes())) {
     allDropped[kept] = inner[dim];
     window.sizes[kept] = size;
   }

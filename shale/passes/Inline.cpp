@@ -131,7 +131,8 @@ public:
       function.isDead = std::exchange(function.uses, 0) == 0 && function.isDiscardable;
     for (Function &function : functions) // The workers then only read the ops around theirs.
       function.op.parent().data()->markChanged();
-    parallelFor(functions.size(), root.context().worthwhileThreads(), [&](size_t index) { simplify(functions[index]); });
+    parallelFor(functions.size(), root.context().worthwhileThreads(),
+                [&](size_t index) { simplify(functions[index]); });
     countUses(root, 1);
     for (Function &function : functions)
       findCallees(function);

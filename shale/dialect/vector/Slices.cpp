@@ -8,7 +8,7 @@ namespace {
 void verifyBox(Op op, ArrayRef<int64_t> offsets, ArrayRef<int64_t> lengths, ArrayAttr strides, Type whole) {
   for (int64_t stride : strides.toIntegers())
     op.require(stride == 1, "supports only strides of 1, but has ", stride);
-  for (auto [dim, offset, length] : llvm::enumerate(offsets, lengths)) {
+  for (const auto &[dim, offset, length] : llvm::enumerate(offsets, lengths)) {
     auto [limit, scalable] = extentOf(whole, dim);
     op.require(offset >= 0 && length > 0 && length <= limit - offset, "has ", counted(length, "element"),
                " from offset ", offset, " in dimension ", dim, " of ", whole,

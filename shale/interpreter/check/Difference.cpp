@@ -105,7 +105,7 @@ std::string difference(const Outcome &before, const Outcome &after, bool isAppro
     return "it returned, and now stops: " + after.error->message;
   if (before.results.size() != after.results.size())
     return concat("it had ", counted(before.results.size(), "result"), ", and has ", after.results.size());
-  for (auto [index, was, is] : llvm::enumerate(before.results, after.results))
+  for (const auto &[index, was, is] : llvm::enumerate(before.results, after.results))
     if (std::string how = valueDifference(was, is, isApproximate); !how.empty())
       return concat("result ", index, " ", how);
   for (size_t index = 0; index < before.arguments.size(); ++index)
