@@ -11,8 +11,8 @@ int64_t chunkFor(Expr reduction, ArrayRef<Expr> outer) {
   Expr first = reduction.vars()[0];
   double results = volume(outer), inner = volume(reduction.vars().drop_front());
   bool contracts = isContraction(reduction) && results > fewResults;
-  double depth = contracts ? depthInCache : std::max(termsInTask / results, fewResults);
-  auto chunk = int64_t(std::max(depth / inner, 1.0));
+  double depth = contracts ? depthInCache : std::max(termsInTask / std::max(results, 1.0), fewResults);
+  auto chunk = int64_t(std::max(depth / std::max(inner, 1.0), 1.0));
   if (!first.extent().known())
     return results < 4 ? chunk : 0;
   // Whole rows are tasks enough if there are several; columns side by side make only one.
