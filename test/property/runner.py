@@ -9,6 +9,8 @@ LOWERING = [
     "--convert-vector-to-scf",
     "--lower-affine",
     "--convert-complex-to-standard",
+    # First, since MLIR's expansion of maximumf and minimumf loses the order of zeros.
+    "--convert-arith-to-llvm",
     "--arith-expand",
     "--convert-scf-to-cf",
     "--convert-vector-to-llvm",
