@@ -58,8 +58,10 @@ void printWithNotes(llvm::raw_ostream &out, Context &context, StringRef severity
 
 /// The name that starts `text`, if it is a value's.
 StringRef leadingValueName(StringRef text) {
+  if (!text.starts_with("%"))
+    return {};
   size_t end = text.find_if_not([](char c) { return llvm::isAlnum(c) || StringRef("$._-").contains(c); }, 1);
-  return text.starts_with("%") ? text.take_front(end) : StringRef();
+  return text.take_front(end);
 }
 
 /// An argument is located at its name, and an op just after its results' names.

@@ -1,6 +1,7 @@
 // The structured ops with a syntax of their own: generic, map, reduce, transpose and broadcast; and yield and index.
 #include "shale/dialect/arith/Ops.h"
 #include "shale/dialect/linalg/Family.h"
+#include "shale/text/Generic.h"
 #include "shale/text/Parser.h"
 #include "shale/text/Printer.h"
 
@@ -156,12 +157,10 @@ void printDimensions(Op op, Printer &printer, FieldId field) {
 void parseWithPayload(Parser &parser, OpState &state) {
   std::optional<OpState> only;
   if (parser.accept("{")) {
-    const char *at = parser.position();
-    StringRef name = parser.keywordOrString();
-    const OpDef *def = OpDef::find(name);
-    if (!def && !parser.context.allowsUnregisteredDialects)
-      parser.failAt(at, "unknown op '" + name + "'");
-    only.emplace(parser.context, def ? *def : parser.context.unregisteredOp(name), state.location);
+    Location at = parser.location();
+    locatingErrors(at, [&] {
+      only.emplace(parser.context, genericOpDef(parser.context, parser.keywordOrString()), state.location);
+    });
     parser.attrDict(*only);
     parser.expect("}");
   }

@@ -49,3 +49,11 @@ func.func @f(%x: f64, %m: memref<2xf32>) {
   }) : (f64, memref<2xf32>) -> ()
   return
 }
+
+// -----
+
+func.func @unknown_short_body(%x: tensor<4xf32>, %init: tensor<f32>) {
+  // expected-error @below {{there is no op 'arith.adf'}}
+  %0 = linalg.reduce { arith.adf } ins(%x : tensor<4xf32>) outs(%init : tensor<f32>) dimensions = [0]
+  return
+}
